@@ -1,0 +1,1 @@
+"""Declare, wire up and prove a fleet of Hermes Agent hosts."""

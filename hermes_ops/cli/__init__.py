@@ -1,0 +1,1 @@
+"""The commands: parse, call one operation, hand its results to a report."""

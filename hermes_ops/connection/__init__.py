@@ -1,0 +1,1 @@
+"""Start one Python process on a host, and call functions in it."""

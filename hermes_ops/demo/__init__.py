@@ -1,0 +1,1 @@
+"""A throw-away local fleet of real Hermes, with an offline model."""

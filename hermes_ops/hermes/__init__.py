@@ -1,0 +1,1 @@
+"""What is known of Hermes: paths, names, features, failure reasons."""

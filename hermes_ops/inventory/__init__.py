@@ -1,0 +1,1 @@
+"""An Ansible inventory, loaded, merged and checked into declared hosts."""

@@ -1,0 +1,126 @@
+"""What an inventory declares, after merging, rendering and checking."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from hermes_ops.connection.target import Target
+from hermes_ops.hermes import api
+from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.model.secret import Secret
+
+Supervisor = Literal["auto", "systemd", "launchd", "process", "external"]
+InstallMethod = Literal["git", "pip", "docker", "nix", "desktop", "cloud"]
+# Each guard is lifted by naming it under `allow`.
+Guard = Literal["wildcard_bind", "public_bind", "other_fleet", "stale_checkout", "edited_soul"]
+
+
+class LookupFailed(Exception):
+    """Says which file, line and lookup, and never what the lookup printed."""
+
+
+@runtime_checkable
+class Lookup(Protocol):
+    """Text that holds a `lookup()`: rendered on first use, once, and secret as a whole."""
+
+    def secret(self) -> Secret:
+        """Raises LookupFailed if a lookup fails or gives nothing."""
+
+
+@dataclass(frozen=True)
+class Required:
+    """A `.env` name that must be on the host already."""
+
+
+@dataclass(frozen=True)
+class Soul:
+    text: str | Lookup
+    once: bool = False
+
+
+@dataclass(frozen=True)
+class Gateway:
+    state: Literal["running", "stopped"] | None = None  # None: neither started nor stopped
+    supervisor: Supervisor = "auto"
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class ApiServer:
+    enabled: bool
+    port: int = api.DEFAULT_PORT
+    bind: str = api.DEFAULT_BIND  # an IP address, or "tailscale" to ask the host
+    url: str | None = None
+    key: Secret | Lookup | None = None
+    allow_from: tuple[str, ...] = ()
+    cors_origins: tuple[str, ...] | None = None
+    firewall: Literal["auto", "external"] = "auto"
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    config: Mapping[str | int, Any] = field(default_factory=dict)  # a leaf may be a Lookup; None removes
+    env: Mapping[str, Secret | Lookup | Required | None] = field(default_factory=dict)
+    description: str | None = None
+    soul: Soul | None = None
+    gateway: Gateway = Gateway()
+    api_server: ApiServer | None = None
+    allow: frozenset[Guard] = frozenset()
+
+
+@dataclass(frozen=True)
+class Install:
+    method: InstallMethod | None = None
+    version: str | None = None
+
+
+@dataclass(frozen=True)
+class Rollout:
+    canary: int | None = None
+    serial: tuple[int | str, ...] = ()  # sizes, or percentages such as "25%"
+    max_fail_percentage: float | None = None
+    drain_timeout: float = 300.0
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    target: Target
+    profiles: Mapping[str, Profile]  # `default` is always there, and first
+    home: str = "~/.hermes"
+    bin: str | None = None
+    address: str | None = None  # an IP address, or "tailscale"
+    machine: str | None = None
+    sleeps: bool = False
+    fleet: str | None = None
+    install: Install | None = None
+    rollout: Rollout = Rollout()
+
+
+@dataclass(frozen=True)
+class Bot:
+    host: str
+    profile: str = DEFAULT_PROFILE
+
+    def __str__(self) -> str:
+        return self.host if self.profile == DEFAULT_PROFILE else f"{self.host}/{self.profile}"
+
+
+@dataclass(frozen=True)
+class Link:
+    """One direction of a peering: `caller` knows `destination` as `name`."""
+
+    caller: Bot
+    destination: Bot
+    name: str
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Inventory:
+    folder: Path
+    hosts: Mapping[str, Host]
+    groups: Mapping[str, tuple[str, ...]]
+    links: tuple[Link, ...]

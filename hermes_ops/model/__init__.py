@@ -1,0 +1,1 @@
+"""The values that the controller and hosts share."""

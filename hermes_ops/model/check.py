@@ -1,0 +1,17 @@
+"""One thing that was looked at, what was seen, and what to do about it."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+CheckStatus = Literal["pass", "warn", "fail", "skip"]
+
+
+class Check(NamedTuple):
+    name: str
+    status: CheckStatus
+    detail: str
+    fix: str | None = None
+    reason: str | None = None  # a stable word for scripts
+    profile: str = "default"
+    target: str | None = None  # the peer's name, for a check along a connection

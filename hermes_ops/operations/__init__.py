@@ -1,0 +1,1 @@
+"""One module a verb: fan out over hosts and return results as values."""

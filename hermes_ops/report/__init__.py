@@ -1,0 +1,1 @@
+"""Results to the terminal and to JSON. The only code that prints."""

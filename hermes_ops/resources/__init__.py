@@ -1,0 +1,1 @@
+"""One module a thing reconciled. Pure: declared and observed in, changes out."""

@@ -1,0 +1,1 @@
+"""YAML as people save it: read with positions, edited in place."""
