@@ -1,0 +1,90 @@
+"""The one command that a connection runs: become the right account, find a Python, start our program."""
+
+import re
+import shlex
+
+from hermes_ops.connection.failure import failure, last_words
+from hermes_ops.model.errors import HostError
+from hermes_ops.onhost.server import SIZE_BYTES
+
+# An old Python stops before it reads anything, which leaves the input whole for the next one.
+_BOOT = (
+    'import os,sys;sys.version_info<(3,9) and sys.exit("Python "+sys.version.split()[0]+" is too old");'
+    'import zlib;os.write(2,b"hermes-ops:started");requests=open(os.dup(0),"rb");'
+    f'exec(zlib.decompress(requests.read(int.from_bytes(requests.read({SIZE_BYTES}),"big"))));'
+    "serve(requests)"
+)
+
+_USUAL_PYTHONS = (
+    "python3",
+    "/opt/homebrew/bin/python3",
+    "/usr/local/bin/python3",
+    *(f"python3.{minor}" for minor in range(14, 8, -1)),
+    '"$HOME"/.hermes/hermes-agent/venv/bin/python',
+    '"$HOME"/.hermes/hermes-agent/.venv/bin/python',
+    "/usr/local/lib/hermes-agent/venv/bin/python",
+    '"$HOME"/.local/bin/python3*',
+    '"$HOME"/.local/share/uv/python/*/bin/python3',
+    "/usr/bin/python3",
+)
+
+# On macOS /usr/bin/python3 may be a stub that opens an installer's dialog, so there it comes last.
+_FIND_PYTHON = """
+cd /; exec 3>&1; seen=;
+for name in {pythons}; do
+  python=$(command -v "$name") || continue;
+  if [ "$name:$python" = python3:/usr/bin/python3 ] && [ -x /usr/bin/xcode-select ]; then continue; fi;
+  said=$("$python" -I -S -c "$1" 2>&1 >&3 3>&-); status=$?;
+  case $said in *hermes-ops:started*)
+    echo "${{said#*hermes-ops:started}} exit status $status" >&2; exit 0;;
+  esac;
+  seen="$seen $python: $said.";
+done;
+echo "hermes-ops:no-python$seen" >&2
+"""
+
+# Root stays root: the program on the host gives up its privileges itself.
+_BECOME = """
+cd /; account=$1; shift; login=$(id -un);
+if [ "$login" = "$account" ] || [ "$(id -u)" = 0 ]; then exec "$@"; fi;
+sudo -n -H -u "$account" -- "$@" || echo "hermes-ops:no-sudo $login" >&2
+"""
+
+
+def command(python: str | None, become: str | None) -> list[str]:
+    pythons = _path_word(python) if python else " ".join(_USUAL_PYTHONS)
+    start = _script(_FIND_PYTHON.format(pythons=pythons), _BOOT)
+    return _script(_BECOME, become, *start) if become else start
+
+
+def for_any_shell(words: list[str]) -> str:
+    """Quoted so that sh, bash, zsh, fish and tcsh all read the same words."""
+    # Inside single quotes fish still reads a backslash, and tcsh an exclamation mark.
+    return " ".join("'" + re.sub(r"['\\!]", r"'\\\g<0>'", word) + "'" for word in words)
+
+
+def why_not_started(printed: bytes, python: str | None, become: str | None) -> HostError:
+    before, found, after = printed.rpartition(b"hermes-ops:no-python")
+    if found:
+        wanted = f"{python} is not a working Python" if python else "found no Python"
+        return failure("no_python", f"{wanted} 3.9 or later on the host. {last_words(after)}".strip())
+    before, found, after = printed.rpartition(b"hermes-ops:no-sudo")
+    if found:
+        login = last_words(after.partition(b"\n")[0])
+        return failure(
+            "sudo_refused",
+            f"sudo does not let {login} become {become}: {last_words(before)}",
+            f"Add this line with `visudo` on the host: {login} ALL=({become}) NOPASSWD: ALL",
+        )
+    return failure(
+        "login_failed", f"the login ended before Python started: {last_words(printed) or 'no output'}"
+    )
+
+
+def _script(text: str, *arguments: str) -> list[str]:
+    # One line, because tcsh allows no newline between quotes.
+    return ["/bin/sh", "-c", re.sub(r"\n *", " ", text).strip(), "hermes-ops", *arguments]
+
+
+def _path_word(path: str) -> str:
+    return '"$HOME"/' + shlex.quote(path[2:]) if path.startswith("~/") else shlex.quote(path)
