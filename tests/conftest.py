@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+from tests.lab import Lab, unmet_need
+
+
+@pytest.fixture
+def lab():
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "lab" in item.fixturenames:
+            item.add_marker("lab")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("lab") and (need := unmet_need()):
+        if os.environ.get("CI") == "true":
+            pytest.fail(f"{need}, and CI may not skip it", pytrace=False)
+        pytest.skip(need)
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = [report for report in terminalreporter.stats.get("skipped", []) if "lab" in report.keywords]
+    if skipped and (need := unmet_need()):
+        terminalreporter.write_line(f"{len(skipped)} lab tests did not run: {need}.", yellow=True, bold=True)

@@ -1,0 +1,64 @@
+"""Real Hermes from PyPI, installed once and kept between runs."""
+
+import fcntl
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.lab.needs import program
+
+VERSIONS = ("0.19.0", "0.18.2")
+CACHE = Path("/var/cache/hermes-ops-lab")
+UV = Path(sys.prefix, "bin/uv")
+
+# Where machines see them.
+VENV = "/opt/hermes/venv"
+WHEELHOUSE = "/opt/wheelhouse"
+
+
+def cached_venv(version):
+    def build(folder):
+        _run(UV, "venv", "--seed", "--link-mode=copy", "--python", _python(), folder)
+        install = ["install", "--compile-bytecode", "--link-mode=copy", "--python", folder]
+        _run(UV, "pip", *install, _requirement(version))
+        for script in (folder / "bin").iterdir():
+            if script.is_file() and not script.is_symlink():
+                script.write_bytes(script.read_bytes().replace(bytes(folder), VENV.encode()))
+
+    return _built_once(version, build)
+
+
+def cached_wheelhouse():
+    def build(folder):
+        for version in VERSIONS:
+            python = cached_venv(version) / "bin/python"
+            _run(python, "-m", "pip", "wheel", "--wheel-dir", folder, _requirement(version))
+
+    return _built_once("wheelhouse", build)
+
+
+def _requirement(version):
+    return f"hermes-agent[homeassistant]=={version}"  # The extra brings aiohttp, for the API server.
+
+
+def _python():
+    return Path(program("python3")).resolve()
+
+
+def _built_once(name, build):
+    folder = CACHE / _python().name / name
+    if not folder.exists():
+        _run("mkdir", "-p", folder.parent)
+        with open(f"{folder}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not folder.exists():
+                draft = Path(f"{folder}.draft")
+                shutil.rmtree(draft, ignore_errors=True)
+                build(draft)
+                draft.rename(folder)
+    return folder
+
+
+def _run(*argv):
+    subprocess.run(argv, check=True, cwd="/", umask=0o022, stdout=sys.__stderr__)
