@@ -117,7 +117,7 @@ class Account:
         return [line for line in lines if line]
 
     def start_systemd(self):
-        """Start `systemd --user` as lingering would. SSH logins get no XDG_RUNTIME_DIR: there is no logind."""
+        """Start `systemd --user` as lingering would. With no logind, SSH logins get no XDG_RUNTIME_DIR."""
         runtime, cgroup = f"/run/user/{self.uid}", f"user-{self.uid}"
         (self.machine.cgroup / cgroup).mkdir()
         self.run(

@@ -71,8 +71,12 @@ class Agent(Account):
         elif how == "systemd":
             self.run(f"{gateway} install")
         elif how == "system":
-            install = f"{gateway} install --system --run-as-user {self.user}"
-            self.run(install, root=True, env={"HOME": self.home, "PYTHONDONTWRITEBYTECODE": "1"})
+            install = f"{gateway} install --system --run-as-user {self.user} --no-start-now"
+            self.run(install, root=True, env={"HOME": self.home})
+            # Run as root, Hermes leaves folders in the profile that its own gateway could not write to.
+            self.run(["chown", "-hR", f"{self.user}:", self.hermes_home()], root=True)
+            unit = "hermes-gateway" + ("" if profile == "default" else f"-{profile}")
+            self.run(["systemctl", "start", unit], root=True)
         else:
             raise ValueError(f"how={how!r}: use hand, systemd or system")
 

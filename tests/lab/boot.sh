@@ -44,11 +44,12 @@ umount --lazy /mnt
 
 # From here on, paths are the machine's own. Forget what belongs to the real one.
 cd /etc
-rm -rf /.dockerenv /usr/local/bin/hermes /var/lib/systemd hermes pip.conf xdg/pip uv resolv.conf hosts \
-    machine-id profile.d/* sudoers.d/* ssh/ssh_host_* ssh/*_config.d/* systemd/system/* systemd/user/*
+rm -rf /.dockerenv /usr/local/bin/hermes /var/lib/systemd hermes pip.conf xdg/pip uv resolv.conf \
+    hosts hostname machine-id profile.d/* sudoers.d/* ssh/ssh_host_* ssh/*_config.d/* systemd/system/* systemd/user/*
 sed -i -E '/^[^:]*:[^:]*:[0-9]{4}:/d' passwd group
 sed 's/:.*/:*:::::::/' passwd >shadow
 printf '127.0.0.1 localhost\n::1 localhost\n127.0.1.1 %s\n' "$name" >hosts
+echo "$name" >hostname
 tr -d - </proc/sys/kernel/random/uuid >machine-id
 cd /
 

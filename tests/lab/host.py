@@ -69,4 +69,5 @@ class Host(Agent):
 
     def stop(self):
         """End the host for good, with its files."""
+        self.unplug()  # The kernel takes a moment to remove the link of a machine that has ended.
         self.machine.stop()

@@ -31,7 +31,7 @@ def namespace_of(pid, kind):
 
 
 def start_keeper(*argv):
-    """Start a process that holds namespaces until its stdin closes. Returns it and the pid that it reports."""
+    """Start a process that holds namespaces until its stdin closes. Returns it and the pid it reports."""
     keeper = subprocess.Popen(
         argv,
         stdin=subprocess.PIPE,

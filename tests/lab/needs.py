@@ -1,6 +1,6 @@
 """What the lab needs of the real machine.
 
-Run as a script, it prints the Debian packages that are missing; the Makefile installs them.
+Run as a script, it prints the Debian packages that are missing; .ci/run installs them.
 """
 
 import os
