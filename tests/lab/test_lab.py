@@ -97,9 +97,9 @@ def test_the_stub_model_steers_real_turns(lab):
     "pip", ["/opt/hermes/venv/bin/pip", "VIRTUAL_ENV=/opt/hermes/venv ~/.local/bin/uv pip"]
 )
 def test_a_private_install_upgrades_offline_and_alone(lab, pip):
-    lab.host("own", hermes="0.18.2", private_install=True).run(
-        f"{pip} install --upgrade 'hermes-agent[homeassistant]' && ~/.local/bin/hermes --version | grep v0.19.0"
-    )
+    own = lab.host("own", hermes="0.18.2", private_install=True)
+    own.run(f"{pip} install --upgrade 'hermes-agent[homeassistant]'")
+    assert "v0.19.0" in own.hermes("--version").stdout
     assert "v0.18.2" in lab.host("other", hermes="0.18.2").hermes("--version").stdout
 
 
