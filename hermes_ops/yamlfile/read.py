@@ -21,7 +21,8 @@ MAX_DIGITS = 4_000  # converting a number takes quadratic time
 
 BOM = "\ufeff"
 TAG = "tag:yaml.org,2002:"
-LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+BREAKS = "\n\r\x85\u2028\u2029"
+LINE_BREAK = re.compile(f"\r\n|[{BREAKS}]")
 
 
 class YamlError(Exception):
@@ -67,7 +68,7 @@ def parse(text: str) -> dict[Any, Any]:
     node = compose(text)
     if node is None:
         return {}
-    data = _Constructor().construct_document(node)
+    data = Constructor().construct_object(node)
     if data is None:
         return {}
     if not isinstance(data, dict):
@@ -106,6 +107,7 @@ def _check_limits(text: str) -> None:
     unclosed = [_Extent(None)]
     total = 0
     for event in yaml.parse(text, yaml.CSafeLoader):
+        assert event.start_mark
         line = event.start_mark.line + 1
         if isinstance(event, yaml.ScalarEvent):
             done = _Extent(event.anchor, 1 + len(event.value) // CHARACTERS_PER_VALUE)
@@ -153,7 +155,9 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> YamlError:
     return YamlError(line_at(body, min(index, len(body.rstrip()))), cause)
 
 
-class _Constructor(SafeConstructor):
+class Constructor(SafeConstructor):
+    """Turns nodes into data, each node once."""
+
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         line = node.start_mark.line + 1
         if node.tag not in self.yaml_constructors:
