@@ -1,0 +1,134 @@
+"""Declarations that are each fine alone, but cannot both hold."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from hermes_ops.hermes import api
+from hermes_ops.hermes.names import DEFAULT_PROFILE, peer_key_variable
+from hermes_ops.inventory.declared import Bot, Host, Link, Profile
+from hermes_ops.inventory.hosts import Draft
+from hermes_ops.inventory.mistakes import Mistakes
+from hermes_ops.inventory.scalars import is_wildcard
+from hermes_ops.model.secret import Secret
+
+# A platform gives each of these to one running bot at a time.
+MESSAGING_TOKENS = (
+    "TELEGRAM_BOT_TOKEN",
+    "DISCORD_BOT_TOKEN",
+    "SLACK_BOT_TOKEN",
+    "SLACK_APP_TOKEN",
+    "MATRIX_ACCESS_TOKEN",
+    "MATTERMOST_TOKEN",
+    "WEIXIN_TOKEN",
+    "LINE_CHANNEL_ACCESS_TOKEN",
+)
+
+
+def same_machine(one: Host, other: Host) -> bool:
+    """Two `local` hosts are apart only if each names a different `machine`."""
+    apart = one.target.kind == "local" and one.machine and other.machine and one.machine != other.machine
+    return _way_in(one) == _way_in(other) and not apart
+
+
+def _way_in(host: Host) -> tuple[str, int] | None:
+    target = host.target
+    return None if target.kind == "local" else (target.host.lower(), target.port or 22)
+
+
+def check(drafts: Mapping[str, Draft], links: Iterable[Link], mistakes: Mistakes) -> None:
+    certain = [draft for draft in drafts.values() if not draft.doubtful]
+    _homes(certain, mistakes)
+    _ports(certain, mistakes)
+    _tokens(drafts.values(), mistakes)
+    for draft, profile in _profiles(drafts.values()):
+        for path, owner in _owned_by_api_server(profile):
+            _owned(draft, profile.name, path, owner, mistakes)
+    for link in links:
+        draft = drafts[link.caller.host]
+        for name in {link.caller.profile, DEFAULT_PROFILE}:
+            _owned(draft, name, ("env", peer_key_variable(link.name)), "peers", mistakes)
+            _owned(draft, name, ("config", "bot_peers", link.name), "peers", mistakes)
+            if not isinstance(draft.host.profiles[name].config.get("bot_peers", {}), dict):
+                _owned(draft, name, ("config", "bot_peers"), "peers", mistakes)
+
+
+def _profiles(drafts: Iterable[Draft]) -> Iterator[tuple[Draft, Profile]]:
+    return ((draft, profile) for draft in drafts for profile in draft.host.profiles.values())
+
+
+def _homes(drafts: Iterable[Draft], mistakes: Mistakes) -> None:
+    taken: dict[object, list[Host]] = {}
+    for draft in drafts:
+        host, target = draft.host, draft.host.target
+        account = target.become or (None if target.kind == "local" else target.user)
+        home = posixpath.normpath(host.home)
+        rivals = taken.setdefault((_way_in(host), account if home.startswith("~") else None, home), [])
+        if rival := next((rival for rival in rivals if same_machine(rival, host)), None):
+            message = f"is the same machine, account and home as {rival.name}. Give it its own hermes.home."
+            mistakes.add(draft.member.place, message)
+        else:
+            rivals.append(host)
+
+
+def _ports(drafts: Iterable[Draft], mistakes: Mistakes) -> None:
+    taken: dict[object, list[tuple[Host, str, str]]] = {}
+    for draft, profile in _profiles(drafts):
+        server, host = profile.api_server, draft.host
+        if not server or not server.enabled:
+            continue
+        rivals = taken.setdefault((_way_in(host), server.port), [])
+        for rival, name, bind in rivals:
+            if (bind == server.bind or is_wildcard(bind) or is_wildcard(server.bind)) and same_machine(
+                rival, host
+            ):
+                whose = f"profile {name}" if rival is host else Bot(rival.name, name)
+                message = (
+                    f"{whose} has port {server.port} on the same machine and address. Choose another port."
+                )
+                place = draft.place(profile.name, "api_server", "port")
+                mistakes.add(place, message, bot=str(Bot(host.name, profile.name)))
+                break
+        else:
+            rivals.append((host, profile.name, server.bind))
+
+
+def _tokens(drafts: Iterable[Draft], mistakes: Mistakes) -> None:
+    holders: dict[Secret, Bot] = {}
+    for draft, profile in _profiles(drafts):
+        for name in MESSAGING_TOKENS:
+            token = profile.env.get(name)
+            if isinstance(token, Secret) and token.reveal():
+                bot = Bot(draft.host.name, profile.name)
+                if (holder := holders.setdefault(token, bot)) != bot:
+                    message = f"{holder} has the same token, and only one bot can use it. Give each its own."
+                    mistakes.add(draft.place(profile.name, "env", name), message, bot=str(bot))
+
+
+def _owned_by_api_server(profile: Profile) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Every place from which Hermes reads a setting that `api_server` makes."""
+    if not profile.api_server:
+        return
+    settings = [
+        ("enabled", api.ENABLED, ("enabled",)),
+        ("bind", api.HOST, ("extra", "host")),
+        ("port", api.PORT, ("extra", "port")),
+        ("key", api.KEY, ("extra", "key")),
+    ]
+    if profile.api_server.cors_origins is not None:
+        settings.append(("cors_origins", api.CORS, ("extra", "cors_origins")))
+    for key, variable, path in settings:
+        yield ("env", variable), f"api_server.{key}"
+        yield ("config", variable), f"api_server.{key}"
+        yield ("config", "platforms", "api_server", *path), f"api_server.{key}"
+        yield ("config", "gateway", "platforms", "api_server", *path), f"api_server.{key}"
+
+
+def _owned(draft: Draft, profile: str, path: tuple[str, ...], owner: str, mistakes: Mistakes) -> None:
+    declared: Any = getattr(draft.host.profiles[profile], path[0])
+    for key in path[1:]:
+        if not isinstance(declared, dict) or key not in declared:
+            return
+        declared = declared[key]
+    place = draft.place(profile, *path)
+    mistakes.add(place, f"`{owner}` sets this. Remove it here.")
