@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from difflib import SequenceMatcher
 from typing import Any
 
 import yaml
 
 from hermes_ops.yamlfile import block, flow, render
+from hermes_ops.yamlfile.align import aligned
 from hermes_ops.yamlfile.layout import Entry, Layout, Place
 from hermes_ops.yamlfile.read import BOM, TAG, YamlError, line_at, parse, same
 from hermes_ops.yamlfile.splices import BlockScalarEnd, Splices
 
-_GONE: Any = object()  # the value of an entry that is removed, or of an anchor that was
+_DOCUMENT_END = re.compile(r"(?<![^\r\n])\.\.\.")
+_GONE: Any = object()  # the value of a key or an anchor that is not there
 
 
 def rewrite(text: str, wanted: dict[Any, Any]) -> str:
@@ -48,6 +49,9 @@ class _Editor:
             self._fill_empty_document(wanted)
         elif not self._edit_within(root, wanted):
             flow.replace(self.splices, root, wanted)
+        elif not wanted and _DOCUMENT_END.search(self.layout.syntax) and "---" not in self.layout.syntax:
+            # `...` may not end a document that never began.
+            self.splices.insert_lines(self.layout.next_line(root.end), ["{}"])
         if self.unterminated and self.splices.changes_anything_after(self.unterminated.end):
             # It gains a newline, which `-` keeps out of its value.
             header = self.layout.block_header(self.unterminated)
@@ -58,7 +62,7 @@ class _Editor:
         layout = self.layout
         if layout.root and layout.root.start < layout.root.end:
             self.splices.put(layout.root.start, layout.root.end, "")
-        document_end = re.search(r"(?<![^\r\n])\.\.\.", layout.syntax)
+        document_end = _DOCUMENT_END.search(layout.syntax)
         index = document_end.start() if document_end else len(layout.text)
         self.splices.insert_lines(index, render.block(wanted, 0, layout.indents))
 
@@ -137,9 +141,7 @@ class _Editor:
                 given.update(merged)
                 kept.add(index)
         given.update({keys[index]: wanted[keys[index]] for index in stays})
-        new = {
-            key: value for key, value in wanted.items() if key not in given or not _agrees(given[key], value)
-        }
+        new = {key: value for key, value in wanted.items() if key not in given or not same(given[key], value)}
         last = len(place.entries) - 1 if place.style == "block" else max(kept, default=0)
         return self._rearrange(place, kept, {last: new} if new else {})
 
@@ -162,7 +164,7 @@ class _Editor:
         old = self.layout.data(place)
         kept: set[int] = set()
         added: dict[int, Any] = {}
-        for old_range, new_range in _aligned(old, wanted):
+        for old_range, new_range in aligned(old, wanted):
             for index, new_index in zip(old_range, new_range, strict=False):
                 self._edit_entry(place, place.entries[index], wanted[new_index])
                 kept.add(index)
@@ -177,18 +179,6 @@ class _Editor:
         if added or len(kept) < len(place.entries):
             (block if is_block else flow).rearrange(self.splices, place, kept, added)
         return True
-
-
-def _aligned(old: list[Any], new: list[Any]) -> list[tuple[range, range]]:
-    """Stretches of the old list, each with the stretch of the new one that takes its place."""
-    if same(old, new):
-        return [(range(len(old)), range(len(new)))]
-    matcher = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)))
-    return [(range(i, j), range(k, m)) for _, i, j, k, m in matcher.get_opcodes()]
-
-
-def _agrees(a: Any, b: Any) -> bool:
-    return a is b or same(a, b)
 
 
 def _is_merge(key: Place) -> bool:

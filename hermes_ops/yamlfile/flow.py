@@ -49,6 +49,8 @@ def _follow(splices: Splices, entry: Entry, new: list[str], ends_in_comma: bool)
     """Put new entries, if any, after one that stays, and get the commas right."""
     layout = splices.layout
     comma = _comma(layout, entry)
+    if new and entry.end == entry.lead and layout.text[entry.end] != ",":
+        splices.put(entry.end, entry.end, " ")  # a comma may not touch the `:` of an empty value
     if new and _has_own_lines(layout, entry):
         if comma is None:
             splices.put(entry.end, entry.end, ",")

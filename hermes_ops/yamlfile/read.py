@@ -78,6 +78,8 @@ def parse(text: str) -> dict[Any, Any]:
 
 def same(a: object, b: object) -> bool:
     """Deep equality in which types count (True is not 1), NaN equals NaN and key order is ignored."""
+    if a is b:
+        return True
     if isinstance(a, dict) and isinstance(b, dict):
         typed_keys_match = {(type(key), key) for key in a} == {(type(key), key) for key in b}
         return typed_keys_match and all(same(value, b[key]) for key, value in a.items())

@@ -76,6 +76,12 @@ one_way:
   the last key of a mapping:
     before: "a:\n  b: 1  # why\nc: 2\n"
     after: "a: {}\n  # why\nc: 2\n"
+  the last key before an end marker:
+    before: "a: 1\n...\n"
+    after: "{}\n...\n"
+  a key after an empty value in flow style:
+    before: "a: {b: }\n"
+    after: "a: {b: , c: 1 }\n"
   the first key of an item:
     before: "a:\n- b: 1\n  c: 2\n"
     after: "a:\n- c: 2\n"

@@ -46,3 +46,9 @@ def test_what_cannot_be_done_exactly_is_refused(text, wanted, line, cause):
         rewrite(text, wanted)
     assert refusal.value.line == line
     assert "hunter2" not in str(refusal.value)
+
+
+def test_one_item_leaves_a_long_list_without_moving_the_others():
+    lines = [f"- {n}  # about {n}\n" for n in range(3000)]
+    result = rewrite("a:\n" + "".join(lines), {"a": [n for n in range(3000) if n != 5]})
+    assert result == "a:\n" + "".join([*lines[:5], "# about 5\n", *lines[6:]])
