@@ -9,7 +9,7 @@ from typing import TypeVar, TypeVarTuple, cast
 
 from hermes_ops.connection import launch, wire
 from hermes_ops.connection.alarm import alarm
-from hermes_ops.connection.failure import failure, last_words
+from hermes_ops.connection.failure import failure, last_words, reason_in
 from hermes_ops.connection.pipes import Ended, Pipes, ProcessPipes
 from hermes_ops.connection.target import Target
 from hermes_ops.model.errors import HostError
@@ -137,6 +137,9 @@ class Channel:
     def _why_ended(self, end: Ended) -> HostError:
         if self._closed:
             return failure("closed", "the connection was closed from this side")
+        if end.lost and not self._started:  # as when a kept master outlives its host
+            said = last_words(self._printed) or "the connection broke during the login"
+            return failure(reason_in(self._printed.decode(errors="replace")), said)
         if end.lost:
             return failure("connection_lost", f"the connection broke. {last_words(self._printed)}".strip())
         if self._started:

@@ -27,14 +27,13 @@ Reason = Literal[
 ]
 
 _AGAIN = "The host finishes what it had begun by itself. Run the command again to see how that ended."
-_TRY_SSH = "Try `ssh -v` to this host, which shows where it stops."
 
 ADVICE: dict[Reason, tuple[type[HostError], str]] = {
     "unknown_name": (Unreachable, "Check ansible_host, and that the VPN or DNS which knows it is up."),
     "no_route": (Unreachable, "Check that the host is on, and that this machine is on its network."),
     "connection_refused": (Unreachable, "Check that sshd runs there, and on this port (ansible_port)."),
     "connect_timeout": (Unreachable, "Check that the host is awake, and that no firewall drops SSH."),
-    "ssh_failed": (Unreachable, _TRY_SSH),
+    "ssh_failed": (Unreachable, "Try `ssh -v` to this host, which shows where it stops."),
     "auth_failed": (
         Unreachable,
         "Check ansible_user and ansible_ssh_private_key_file. Unlock a locked key with `ssh-add`: "
@@ -59,10 +58,39 @@ ADVICE: dict[Reason, tuple[type[HostError], str]] = {
     "closed": (HostError, _AGAIN),
 }
 
+# In what OpenSSH and the C library say. The first that fits is the cause.
+_SIGNS: dict[str, Reason] = {
+    "revoked host key": "host_key_revoked",
+    "host identification has changed": "host_key_changed",
+    "host key verification failed": "host_key_unknown",
+    "permission denied (": "auth_failed",
+    "too many authentication failures": "auth_failed",
+    "could not resolve hostname": "unknown_name",
+    "connection refused": "connection_refused",
+    "no route to host": "no_route",
+    "network is unreachable": "no_route",
+    "host is down": "no_route",
+    "timed out": "connect_timeout",
+}
+_HOST_KEY_STATES = {
+    "host_key_revoked": "is marked @revoked in known_hosts",
+    "host_key_changed": "differs from the one in known_hosts",
+    "host_key_unknown": "is not in known_hosts",
+}
+
 
 def failure(reason: Reason, detail: str, fix: str | None = None) -> HostError:
     error, usual_fix = ADVICE[reason]
     return error("connection", detail, fix or usual_fix, reason)
+
+
+def host_key_failure(reason: Reason, host: str, fingerprint: str) -> HostError:
+    return failure(reason, f"the host key of {host} {_HOST_KEY_STATES[reason]} (offered: {fingerprint})")
+
+
+def reason_in(message: str) -> Reason:
+    lowered = message.lower()
+    return next((reason for sign, reason in _SIGNS.items() if sign in lowered), "ssh_failed")
 
 
 def last_words(output: bytes) -> str:

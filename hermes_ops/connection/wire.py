@@ -60,9 +60,7 @@ def message(line: bytes) -> tuple[Kind, object]:
 
 def error(body: object) -> HostError:
     status, check = validated(body, tuple[Literal["failed", "refused", "skipped", "unreachable"], Check])
-    raised = _ERRORS[status](check.name, check.detail)
-    raised.check = check
-    return raised
+    return _ERRORS[status].of(check)
 
 
 @cache
