@@ -6,23 +6,12 @@ from typing import Any
 
 from hermes_ops.hermes import api
 from hermes_ops.hermes.names import DEFAULT_PROFILE, peer_key_variable
+from hermes_ops.hermes.platforms import MESSAGING_TOKENS
 from hermes_ops.inventory.declared import Bot, Host, Link, Profile
 from hermes_ops.inventory.hosts import Draft
 from hermes_ops.inventory.mistakes import Mistakes
 from hermes_ops.inventory.scalars import is_wildcard
 from hermes_ops.model.secret import Secret
-
-# A platform gives each of these to one running bot at a time.
-MESSAGING_TOKENS = (
-    "TELEGRAM_BOT_TOKEN",
-    "DISCORD_BOT_TOKEN",
-    "SLACK_BOT_TOKEN",
-    "SLACK_APP_TOKEN",
-    "MATRIX_ACCESS_TOKEN",
-    "MATTERMOST_TOKEN",
-    "WEIXIN_TOKEN",
-    "LINE_CHANNEL_ACCESS_TOKEN",
-)
 
 
 def same_machine(one: Host, other: Host) -> bool:
