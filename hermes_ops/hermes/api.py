@@ -16,6 +16,8 @@ MODEL_NAME = "API_SERVER_MODEL_NAME"
 # The variables that are no secret, and so may leave a host as they are.
 PLAIN_VARIABLES = (ENABLED, HOST, PORT, CORS, MODEL_NAME)
 
+DRAINING_CODE = "gateway_draining"
+
 MIN_KEY_LENGTH = 16
 _PLACEHOLDERS = ("changeme", "change-me", "change_me", "your_api_key", "your-api-key", "placeholder")
 

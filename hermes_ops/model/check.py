@@ -15,3 +15,15 @@ class Check(NamedTuple):
     reason: str | None = None  # a stable word for scripts
     profile: str = "default"
     target: str | None = None  # the peer's name, for a check along a connection
+
+    def skipping(self, name: str) -> Check:
+        """The check that this failure keeps from running."""
+        return Check(
+            name,
+            "skip",
+            f"Not tried, because {self.name} failed.",
+            None,
+            self.reason,
+            self.profile,
+            self.target,
+        )

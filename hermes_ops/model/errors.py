@@ -25,6 +25,12 @@ class HostError(Exception):
         super().__init__(detail)
         self.check = Check(name, "skip" if self.status == "skipped" else "fail", detail, fix, reason, profile)
 
+    @classmethod
+    def of(cls, check: Check) -> HostError:
+        error = cls(check.name, check.detail)
+        error.check = check
+        return error
+
 
 class Refused(HostError):
     """A guard said no, and nothing was changed."""

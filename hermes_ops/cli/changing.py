@@ -1,0 +1,36 @@
+"""The commands that bring hosts to what the inventory declares."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from hermes_ops.cli import options
+
+if TYPE_CHECKING:
+    from hermes_ops.cli.run import Run
+
+CHANGES_PENDING = 3
+
+
+@click.command(epilog="Example: hermes-ops plan -i inventory.yml --limit vps")
+@options.fleet_command
+@click.option("--exit-code", is_flag=True, help="Exit 3 if changes are pending.")
+def plan(run: "Run", exit_code: bool) -> int:
+    """Show what apply would change."""
+    from hermes_ops.operations.apply import plan
+
+    run.fetch_secrets()
+    results = run.perform(plan)
+    return run.report(results) or (CHANGES_PENDING if exit_code and results.has_changes else 0)
+
+
+@click.command(epilog="Example: hermes-ops apply --limit servers --yes")
+@options.fleet_command
+@options.check
+@options.yes
+def apply(run: "Run", check: bool, yes: bool) -> int:
+    """Make the fleet as declared, and prove what changed."""
+    from hermes_ops.operations.apply import apply, plan
+
+    run.fetch_secrets()
+    return run.change(plan, apply, check, yes)

@@ -1,0 +1,30 @@
+"""The commands that look at hosts and change no setting."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from hermes_ops.cli import options
+
+if TYPE_CHECKING:
+    from hermes_ops.cli.run import Run
+
+
+@click.command(epilog="Example: hermes-ops preflight --limit vps")
+@options.fleet_command
+def preflight(run: "Run") -> int:
+    """Check whether the API server may be opened."""
+    from hermes_ops.operations.preflight import preflight
+
+    return run.report(run.perform(preflight))
+
+
+@click.command(epilog="Example: hermes-ops probe --limit mac --bot-chat")
+@options.fleet_command
+@click.option("--bot-chat", is_flag=True, help="Send DMs to the real Bot Chat, not to a throw-away session.")
+def probe(run: "Run", bot_chat: bool) -> int:
+    """Check every host and connection, up to a real DM."""
+    from hermes_ops.operations.probe import probe
+
+    return run.report(run.perform(partial(probe, bot_chat=bot_chat)))

@@ -1,0 +1,17 @@
+"""The files in a Hermes home."""
+
+CONFIG = "config.yaml"
+ENV = ".env"
+META = "profile.yaml"
+SOUL = "SOUL.md"
+MANAGED_FILES = (CONFIG, ENV, META, SOUL)
+
+PROFILES = "profiles"
+PROFILE_FOLDERS = ("memories", "sessions", "skills", "skins", "logs", "plans", "workspace", "cron", "home")
+
+GATEWAY_PID = "gateway.pid"
+GATEWAY_STATE = "gateway_state.json"
+DRAIN_MARKER = ".drain_request.json"
+
+# An administrator's settings, which beat every profile's own.
+MANAGED_SCOPE = "/etc/hermes"

@@ -1,0 +1,124 @@
+"""What the controller asks of a host, and what the host has seen."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from hermes_ops.model.record import Record
+
+
+class Site(NamedTuple):
+    """Where Hermes lives on a host, as declared."""
+
+    home: str = "~/.hermes"
+    bin: str | None = None
+    user: str | None = None
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+class Supervision(NamedTuple):
+    kind: Literal["auto", "systemd", "launchd", "process", "external"] = "auto"
+    unit: str | None = None
+    system: bool = False  # the machine's service, and not the account's
+    installed: bool = True
+    enabled: bool = True  # it starts by itself after a reboot, as far as its kind can
+
+    def __str__(self) -> str:
+        if self.kind == "systemd":
+            return f"systemd {'system' if self.system else 'user'} unit {self.unit}"
+        return f"launchd job {self.unit}" if self.kind == "launchd" else f"{self.kind} supervisor"
+
+
+class Query(NamedTuple):
+    site: Site
+    salt: str
+    supervision: dict[str, Supervision]  # by declared profile
+    addresses: list[str]  # does the host have these?
+    ports: list[Address]  # are these free?
+
+
+class File(NamedTuple):
+    text: str | None = None  # None: absent, unreadable, or a .env, whose text stays on the host
+    unreadable: str | None = None
+    unwritable: str | None = None
+
+
+class Env(NamedTuple):
+    fingerprints: dict[str, str]
+    plain: dict[str, str]  # the API server's variables that are no secret
+    key_fault: str | None = None  # what is wrong with API_SERVER_KEY
+    stale: tuple[str, ...] = ()  # names that an earlier line assigns another value
+    bom: bool = False
+    exposed: bool = False  # other accounts can read it
+
+
+class Platform(NamedTuple):
+    state: str
+    error: str | None
+
+
+class Process(NamedTuple):
+    """A gateway that is alive."""
+
+    pid: int
+    identity: str  # differs for every start, even if the pid is used again
+    started: float
+    state: str
+    platforms: dict[str, Platform]
+    served_profiles: list[str]
+    code_sha: str | None
+    listeners: list[Address]
+    env: Env  # the API server's variables in its environment
+    api_status: int | None  # how its listener answered the key on disk
+
+
+class Conflict(NamedTuple):
+    reason: str
+    detail: str
+    fix: str
+
+
+class GatewayFacts(NamedTuple):
+    supervision: Supervision
+    process: Process | None
+    conflict: Conflict | None = None  # why the gateway cannot safely be started or restarted
+
+
+class ProfileFacts(NamedTuple):
+    path: str
+    exists: bool
+    stamp: str  # changes with any of its files, and with its gateway's process
+    files: dict[str, File]
+    env: Env
+    gateway: GatewayFacts
+
+
+class Installation(NamedTuple):
+    bin: str
+    method: str
+    code: str | None = None
+    python: str | None = None
+    version: str | None = None
+    commit: str | None = None
+    has_aiohttp: bool | None = None  # None: the environment could not be found
+
+
+class Facts(NamedTuple):
+    hostname: str
+    user: str
+    installation: Installation | None
+    profiles: dict[str, ProfileFacts]
+    managed_env: Env  # /etc/hermes, which overrides every profile
+    managed_config: File
+    addresses: dict[str, str]  # of those asked about, the ones that the host has, as IP addresses
+    busy_ports: list[Address]
+    record: Record
+    record_stamp: str
+    interrupted: bool  # a journal is there: an apply is under way, or crashed

@@ -1,0 +1,41 @@
+"""What a run did on each host. Text, JSON and the exit code all derive from this."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from hermes_ops.model.change import Change
+from hermes_ops.model.check import Check
+from hermes_ops.model.errors import HostStatus
+
+
+class Upgrade(NamedTuple):
+    outcome: str
+    before: str | None = None
+    after: str | None = None
+    seconds: float = 0.0
+
+
+class HostResult(NamedTuple):
+    status: HostStatus
+    changes: tuple[Change, ...] = ()
+    checks: tuple[Check, ...] = ()
+    upgrade: Upgrade | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("ok", "changed", "skipped")
+
+
+class Results(NamedTuple):
+    command: str
+    hosts: dict[str, HostResult]
+    dry_run: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return all(result.ok for result in self.hosts.values())
+
+    @property
+    def has_changes(self) -> bool:
+        return any(result.changes for result in self.hosts.values())

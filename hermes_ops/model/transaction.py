@@ -1,0 +1,48 @@
+"""One host's changes, as a request that the host can finish or undo by itself."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, Union
+
+from hermes_ops.model.facts import Address, Query, Supervision
+from hermes_ops.model.record import Claim, Place, Stamp
+from hermes_ops.model.secret import Secret
+
+
+class HostKey(NamedTuple):
+    """An API key that the host provides: the good one that its gateway was started with, or a new one."""
+
+
+EnvValue = Union[Secret, HostKey, None]
+
+
+class GatewayStep(NamedTuple):
+    profile: str
+    # `enable` leaves the process alone; `owe` only remembers a restart that is not ours to make.
+    action: Literal["start", "restart", "stop", "enable", "owe"]
+    supervision: Supervision
+    reasons: list[str]
+    persist: bool = False  # declared running, so it must also start after a reboot
+    opens: Address | None = None  # must listen here afterwards, and take the key
+    closes: int | None = None  # must not listen on this port afterwards
+
+
+class Edits(NamedTuple):
+    create: list[str]  # profiles
+    files: dict[tuple[str, str], str | None]  # by profile and file name; None removes the file
+    env: dict[str, dict[str, EnvValue]]
+    gateways: list[GatewayStep]
+    claims: list[Claim]
+    released: list[Place]
+    unproven: list[tuple[str, str]]
+
+
+class Transaction(NamedTuple):
+    query: Query
+    expected: dict[str, str]  # the stamps of the profiles that were planned on
+    record_stamp: str
+    edits: Edits
+    fleet: str | None
+    stamp: Stamp
+    summary: list[str]
+    drain_timeout: float

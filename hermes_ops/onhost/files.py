@@ -1,0 +1,102 @@
+"""Reading files, and replacing them whole or not at all."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import stat
+from typing import Any
+
+MAX_FILE_BYTES = 4 * 1024 * 1024
+
+
+def read(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+    """None if the file is absent. One that is there and cannot be read is an OSError."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(limit + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if len(content) > limit:
+        raise OSError(errno.EFBIG, f"Larger than the limit of {limit >> 20} MB", path)
+    return content
+
+
+def peek(path: str) -> str:
+    """The text of a file that is only a clue, so that absent and unreadable both mean empty."""
+    try:
+        return (read(path) or b"").decode("utf-8", "replace")
+    except OSError:
+        return ""
+
+
+def peek_json(path: str) -> dict[str, Any]:
+    try:
+        document = json.loads(peek(path))
+    except ValueError:
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def write_obstacle(path: str) -> str | None:
+    """Why `replace` could not keep this file as its owner has it."""
+    real = os.path.realpath(path)
+    folder = os.path.dirname(real)
+    if os.path.isdir(folder) and not os.access(folder, os.W_OK, effective_ids=True):
+        return f"is in a folder that cannot be written, {folder}"
+    if not os.path.exists(real):
+        return None
+    status = os.stat(real)
+    if os.geteuid() not in (0, status.st_uid):
+        return f"belongs to uid {status.st_uid}, and Hermes runs as uid {os.geteuid()}"
+    return None if status.st_mode & stat.S_IWUSR else "is read-only"
+
+
+def replace(path: str, content: bytes | None) -> None:
+    """Atomic, through any symlink, keeping owner and mode. A new file is private. None removes the file."""
+    real = os.path.realpath(path)
+    draft = draft_of(real)
+    discard(draft)
+    if content is None:
+        discard(real)
+        return
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            if os.path.exists(real):
+                old = os.stat(real)
+                os.fchown(file.fileno(), old.st_uid, old.st_gid)
+                os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, real)
+    except OSError as error:
+        discard(draft)
+        raise OSError(error.errno, error.strerror, path) from None
+    folder = os.open(os.path.dirname(real), os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def replace_json(path: str, document: object) -> None:
+    replace(path, json.dumps(document, indent=1).encode())
+
+
+def draft_of(path: str) -> str:
+    """One fixed name, since writers hold the lock: a draft left by a crash is found again."""
+    return os.path.realpath(path) + ".hermes-ops-draft"
+
+
+def discard(path: str) -> None:
+    if os.path.lexists(path):
+        os.unlink(path)

@@ -1,0 +1,100 @@
+"""What a transaction is about to do, kept until it is done, so that it can be undone even after a crash."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from hermes_ops.hermes import envfile, layout
+from hermes_ops.model.facts import Supervision
+from hermes_ops.onhost import files, record
+from hermes_ops.onhost.home import Home
+
+# Latin-1 maps bytes to JSON text and back, one to one.
+_BYTES = "latin-1"
+
+
+class Write(NamedTuple):
+    path: str
+    old: bytes | None
+    new: bytes | None
+
+
+class Before(NamedTuple):
+    """A gateway as the transaction found it."""
+
+    profile: str
+    supervision: Supervision
+    process: str  # empty if it was not running
+
+
+class Journal(NamedTuple):
+    id: int  # the record has it once the transaction is done
+    folders: list[str]
+    writes: list[Write]
+    gateways: list[Before]
+
+
+def save(home: Home, journal: Journal) -> None:
+    def text(content: bytes | None) -> str | None:
+        return None if content is None else content.decode(_BYTES)
+
+    document = {
+        "format": record.FORMAT,
+        "id": journal.id,
+        "folders": journal.folders,
+        "writes": [{"path": path, "old": text(old), "new": text(new)} for path, old, new in journal.writes],
+        "gateways": [
+            {**before._asdict(), "supervision": before.supervision._asdict()} for before in journal.gateways
+        ],
+    }
+    files.replace_json(home.ours("journal.json"), document)
+
+
+def load(home: Home) -> Journal | None:
+    def content(text: str | None) -> bytes | None:
+        return None if text is None else text.encode(_BYTES)
+
+    document = record.load_versioned(home.ours("journal.json"))
+    if document is None:
+        return None
+    return Journal(
+        document["id"],
+        document["folders"],
+        [Write(row["path"], content(row["old"]), content(row["new"])) for row in document["writes"]],
+        [Before(**{**row, "supervision": Supervision(**row["supervision"])}) for row in document["gateways"]],
+    )
+
+
+def close(home: Home) -> None:
+    files.discard(home.ours("journal.json"))
+
+
+def restore_files(journal: Journal) -> list[str]:
+    """Put back what is still as we left it. Returns the files that someone else has edited since."""
+    edited = []
+    for path, old, new in reversed(journal.writes):
+        files.discard(files.draft_of(path))
+        now = files.read(path)
+        if now == old:
+            continue
+        if now == new:
+            files.replace(path, old)
+        elif now is not None and os.path.basename(path) == layout.ENV:
+            _restore_variables(Write(path, old, new), now)
+        else:
+            edited.append(path)
+    for folder in reversed(journal.folders):
+        with suppress(OSError):  # anything that has been put there since keeps it
+            os.rmdir(folder)
+    return edited
+
+
+def _restore_variables(write: Write, now: bytes) -> None:
+    """Hermes tidies a .env as it starts, so an edited one is undone name by name."""
+    old, new, current = (envfile.read(content or b"").values for content in (write.old, write.new, now))
+    ours = {
+        name: old.get(name) for name in {*old, *new} if old.get(name) != new.get(name) == current.get(name)
+    }
+    files.replace(write.path, envfile.edit(now, ours))

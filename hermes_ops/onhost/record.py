@@ -1,0 +1,109 @@
+"""The record on disk: what is managed here, what is still owed, and who applied what."""
+
+from __future__ import annotations
+
+import json
+import time
+from typing import Any
+
+from hermes_ops.hermes import layout
+from hermes_ops.model.errors import Refused
+from hermes_ops.model.record import Claim, Debt, Record, Stamp
+from hermes_ops.model.secret import digest, salted
+from hermes_ops.model.transaction import Transaction
+from hermes_ops.onhost import files
+from hermes_ops.onhost.home import Home, peek_env
+
+FORMAT = 1
+HISTORY_LENGTH = 100
+_MAX_BYTES = 64 * 1024 * 1024
+
+Document = dict[str, Any]
+
+
+def load_versioned(path: str) -> Document | None:
+    content = files.read(path, _MAX_BYTES)
+    if content is None:
+        return None
+    try:
+        document: Document = json.loads(content)
+        newer = document["format"] > FORMAT
+    except (ValueError, TypeError, KeyError):
+        fix = "Move it away. The next apply then adopts the declared values as they are."
+        raise Refused("record", f"{path} is damaged.", fix, "damaged") from None
+    if newer:
+        raise Refused(
+            "record", f"{path} was written by a newer hermes-ops.", "Upgrade hermes-ops.", "newer_format"
+        )
+    return document
+
+
+def load(home: Home) -> Document:
+    empty: Document = {
+        "format": FORMAT,
+        "fleet": None,
+        "claims": [],
+        "debts": {},
+        "unproven": [],
+        "history": [],
+    }
+    return load_versioned(home.ours("record.json")) or empty
+
+
+def save(home: Home, document: Document) -> None:
+    files.replace_json(home.ours("record.json"), document)
+
+
+def last_id(document: Document) -> int:
+    return int(document["history"][-1]["id"]) if document["history"] else 0
+
+
+def stamp(document: Document) -> str:
+    return digest(json.dumps([document["fleet"], last_id(document)]))
+
+
+def describe(document: Document, salt: str) -> Record:
+    last = document["history"][-1] if document["history"] else None
+    return Record(
+        fleet=document["fleet"],
+        last=last and Stamp(last["by"], last["commit"]),
+        claims=[
+            claim._replace(value=claim.value and salted(salt, claim.value)) for claim in _claims(document)
+        ],
+        debts={profile: Debt(**debt) for profile, debt in document["debts"].items()},
+        unproven=[(profile, peer) for profile, peer in document["unproven"]],
+    )
+
+
+def _claims(document: Document) -> list[Claim]:
+    return [Claim(**{**row, "path": tuple(row["path"])}) for row in document["claims"]]
+
+
+def after(home: Home, document: Document, transaction: Transaction, debts: dict[str, Debt]) -> Document:
+    """The record once a transaction's files are written."""
+    edits = transaction.edits
+    claims = {claim.place: claim for claim in _claims(document)}
+    for place in edits.released:
+        del claims[place]
+    variables = {
+        profile: peek_env(home.path(profile)) for profile in {claim.profile for claim in edits.claims}
+    }
+    for claim in edits.claims:
+        # Only this side knows what a .env holds.
+        held = variables[claim.profile].get(str(claim.path[0])) if claim.file == layout.ENV else None
+        claims[claim.place] = claim if held is None else claim._replace(value=digest(held))
+    peers = {(claim.profile, claim.name) for claim in claims.values() if claim.resource == "peer"}
+    entry = {
+        "id": last_id(document) + 1,
+        "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        **transaction.stamp._asdict(),
+        "changes": transaction.summary,
+    }
+    return {
+        **document,
+        "fleet": transaction.fleet,
+        "claims": [claim._asdict() for claim in claims.values()],
+        "debts": {**document["debts"], **{profile: debt._asdict() for profile, debt in debts.items()}},
+        "unproven": sorted(peers & {*map(tuple, document["unproven"]), *edits.unproven}),
+        "history": [*document["history"], entry][-HISTORY_LENGTH:],
+    }

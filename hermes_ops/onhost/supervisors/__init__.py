@@ -1,0 +1,1 @@
+"""What starts and stops a gateway: one module a kind, and `choose` to tell which."""

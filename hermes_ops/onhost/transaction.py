@@ -1,0 +1,171 @@
+"""Changing a host: lock, drain, check, journal, write, restart, prove; and undo if the proof fails."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from typing import NamedTuple
+
+from hermes_ops.hermes import api, envfile, layout
+from hermes_ops.model.check import Check
+from hermes_ops.model.errors import HostError, Refused
+from hermes_ops.model.facts import Facts, Query, Site
+from hermes_ops.model.record import Debt
+from hermes_ops.model.secret import Secret
+from hermes_ops.model.transaction import Edits, EnvValue, Transaction
+from hermes_ops.onhost import facts, files, gateway, journal, progress, record, restart, undo
+from hermes_ops.onhost.drain import Drain
+from hermes_ops.onhost.home import Home, open_home
+from hermes_ops.onhost.lock import locked
+from hermes_ops.onhost.supervisors import choose
+from hermes_ops.onhost.supervisors.base import Supervisor
+
+
+class Outcome(NamedTuple):
+    done: bool  # False: the host is no longer as planned on, and nothing was changed
+    facts: Facts
+    warnings: list[Check]
+
+
+def commit(transaction: Transaction) -> Outcome:
+    home = open_home(transaction.query.site)
+    steps = [step for step in transaction.edits.gateways if step.action != "owe"]
+    supervisors = {step.profile: choose.control(home, step.profile, step.supervision) for step in steps}
+    with locked(home, transaction.stamp.by), Drain(home) as drain:
+        undo.settle(home)
+        warnings: list[Check] = []
+        if _still_holds(home, transaction):
+            for step in steps:
+                warnings += supervisors[step.profile].prepare(step.persist)
+            drain.wait_for(
+                [step.profile for step in steps if step.action != "enable"], transaction.drain_timeout
+            )
+        # Again, because a drain takes long, and the turns that it waited for may have edited files.
+        done = _still_holds(home, transaction)
+        if done:
+            _carry_out(home, transaction, supervisors, drain)
+    return Outcome(done, facts.observe(transaction.query), warnings)
+
+
+def settle(query: Query, holder: str) -> Facts:
+    home = open_home(query.site)
+    with locked(home, holder):
+        undo.settle(home)
+    return facts.observe(query)
+
+
+def mark_proven(site: Site, holder: str, peers: list[tuple[str, str]]) -> None:
+    home = open_home(site)
+    with locked(home, holder):
+        document = record.load(home)
+        record.save(
+            home, {**document, "unproven": [row for row in document["unproven"] if tuple(row) not in peers]}
+        )
+
+
+def _still_holds(home: Home, transaction: Transaction) -> bool:
+    salt = transaction.query.salt
+    same_profiles = all(
+        facts.stamp(home, name, salt) == stamp for name, stamp in transaction.expected.items()
+    )
+    return same_profiles and record.stamp(record.load(home)) == transaction.record_stamp
+
+
+def _carry_out(
+    home: Home, transaction: Transaction, supervisors: dict[str, Supervisor], drain: Drain
+) -> None:
+    edits, document = transaction.edits, record.load(home)
+    writes = _writes(home, edits, supervisors)
+    processes = {step.profile: gateway.identity(gateway.live(home, step.profile)) for step in edits.gateways}
+    steps = [step for step in edits.gateways if step.profile in supervisors]
+    entry = journal.Journal(
+        id=record.last_id(document) + 1,
+        folders=_missing_folders(home, edits, writes),
+        writes=writes,
+        gateways=[journal.Before(step.profile, step.supervision, processes[step.profile]) for step in steps],
+    )
+    debts = {
+        step.profile: Debt(processes[step.profile], step.reasons)
+        for step in edits.gateways
+        if step.action == "owe"
+    }
+    touched: dict[str, Supervisor] = {}
+    try:
+        journal.save(home, entry)
+        progress.say("writing")
+        for folder in entry.folders:
+            os.mkdir(folder, 0o700)
+        for write in writes:
+            files.replace(write.path, write.new)
+        _keep_replaced_souls(home, entry)
+        committed = record.after(home, document, transaction, debts)
+        # Stops first, so that a port can pass from one profile to another.
+        for step in sorted(steps, key=lambda step: (step.action != "stop", step.opens is not None)):
+            touched[step.profile] = supervisors[step.profile]
+            restart.perform(step, supervisors[step.profile], drain)
+        record.save(home, committed)
+    except (HostError, OSError) as error:
+        drain.release_all()
+        name, _, detail, fix, reason, profile, _ = _as_check(error)
+        raise HostError(name, f"{detail} {undo.undo(home, entry, touched)}", fix, reason, profile) from None
+    journal.close(home)
+
+
+def _as_check(error: HostError | OSError) -> Check:
+    if isinstance(error, HostError):
+        return error.check
+    fix = "Free some space, or mend the file's owner and mode, then apply again."
+    return Check("write", "fail", f"{error.filename}: {error.strerror}.", fix, "write_failed")
+
+
+def _writes(home: Home, edits: Edits, supervisors: dict[str, Supervisor]) -> list[journal.Write]:
+    contents = {
+        home.path(*place): None if text is None else text.encode() for place, text in edits.files.items()
+    }
+    for profile, values in edits.env.items():
+        path = home.path(profile, layout.ENV)
+        changes = {name: _value(home, profile, value) for name, value in values.items()}
+        contents[path] = envfile.edit(files.read(path) or b"", changes)
+    for supervisor in supervisors.values():
+        if not supervisor.supervision.installed:
+            contents.update(supervisor.definition())
+    shared: dict[str, str] = {}
+    for path, content in contents.items():
+        other = shared.setdefault(os.path.realpath(path), path)
+        if contents[other] != content:
+            detail = f"{path} and {other} are one file, and the inventory wants different things in them."
+            raise Refused(
+                "files", detail, "Declare the same for both, or give each a file of its own.", "shared_file"
+            )
+    return [journal.Write(path, files.read(path), contents[path]) for path in shared.values()]
+
+
+def _value(home: Home, profile: str, value: EnvValue) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, Secret):
+        return value.reveal()
+    current = gateway.api_key(home, profile, gateway.live(home, profile))
+    return secrets.token_hex(32) if api.key_fault(current) else current
+
+
+def _missing_folders(home: Home, edits: Edits, writes: list[journal.Write]) -> list[str]:
+    """Parents before their children."""
+    wanted = [home.path(profile, name) for profile in edits.create for name in layout.PROFILE_FOLDERS]
+    missing = set()
+    for folder in [*wanted, *(os.path.dirname(write.path) for write in writes)]:
+        while not os.path.isdir(folder):
+            missing.add(folder)
+            folder = os.path.dirname(folder)
+    return sorted(missing)
+
+
+def _keep_replaced_souls(home: Home, entry: journal.Journal) -> None:
+    """A SOUL.md is someone's writing, and may have no other copy."""
+    for write in entry.writes:
+        if os.path.basename(write.path) == layout.SOUL and write.old:
+            os.makedirs(home.ours("souls"), 0o700, exist_ok=True)
+            folder = os.path.basename(os.path.dirname(write.path)).lstrip(".")
+            files.replace(home.ours("souls", f"{entry.id:06}-{folder}.md"), write.old)
+    for name in files.names_in(home.ours("souls"))[: -record.HISTORY_LENGTH]:
+        files.discard(home.ours("souls", name))

@@ -1,0 +1,97 @@
+"""Carrying out a plan on its host, and planning again if the host has moved on."""
+
+from collections.abc import Callable
+
+from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.model.check import Check
+from hermes_ops.model.errors import HostError, Refused
+from hermes_ops.model.transaction import Transaction
+from hermes_ops.operations import checkout
+from hermes_ops.operations.fleet import Fleet, Tally
+from hermes_ops.operations.session import Session
+from hermes_ops.resources.observed import Observed
+from hermes_ops.resources.plan import Plan
+
+Planner = Callable[[Observed], Plan]
+
+_ATTEMPTS = 3
+# For one gateway to stop and start, and to do so again if it has to be put back.
+SECONDS_PER_GATEWAY = 600
+
+
+def preview(fleet: Fleet, session: Session, tally: Tally, planner: Planner) -> Plan:
+    """What `commit` would do."""
+    plan = planner(session.observed())
+    tally.changes += plan.changes
+    tally.checks += plan.checks
+    _refuse_if_unsafe(fleet, session, tally, plan)
+    return plan
+
+
+def commit(fleet: Fleet, session: Session, tally: Tally, planner: Planner) -> Plan:
+    """Returns the plan that was carried out."""
+    for _ in range(_ATTEMPTS):
+        observed = session.observed()
+        plan = planner(observed)
+        _refuse_if_unsafe(fleet, session, tally, plan)
+        if plan.is_empty and observed.facts.record.fleet == session.host.fleet:
+            tally.checks += plan.checks
+            return plan
+        from hermes_ops.onhost import transaction
+
+        request = _request(fleet, session, plan)
+        timeout = 60 + (request.drain_timeout + SECONDS_PER_GATEWAY) * len(plan.edits.gateways)
+        outcome = session.call(transaction.commit, request, timeout=timeout)
+        observed = session.saw(outcome.facts)
+        if outcome.done:
+            tally.changes += plan.changes
+            left = planner(observed)
+            tally.checks += [
+                *outcome.warnings,
+                *(c for c in plan.checks if c.name not in ("gateway", "env")),
+                *left.checks,
+            ]
+            _require_nothing_left(left)
+            return plan
+    detail = f"The host changed under each of {_ATTEMPTS} plans. Nothing was written."
+    raise Refused("plan", detail, "Find what keeps editing its files or restarting its gateway.", "unsettled")
+
+
+def _request(fleet: Fleet, session: Session, plan: Plan) -> Transaction:
+    facts = session.observed().facts
+    return Transaction(
+        query=session.query,
+        expected={name: facts.profiles[name].stamp for name in plan.profiles & facts.profiles.keys()},
+        record_stamp=facts.record_stamp,
+        edits=plan.edits,
+        fleet=session.host.fleet,
+        stamp=checkout.stamp(fleet.inventory.folder),
+        summary=[f"{c.action} {c.profile} {c.resource} {c.name}" for c in plan.changes],
+        drain_timeout=session.host.rollout.drain_timeout,
+    )
+
+
+def _refuse_if_unsafe(fleet: Fleet, session: Session, tally: Tally, plan: Plan) -> None:
+    refusals = list(plan.refusals)
+    last = session.observed().facts.record.last
+    guarded = plan.removes and "stale_checkout" not in session.host.profiles[DEFAULT_PROFILE].allow
+    if guarded and last and last.commit and not checkout.contains(fleet.inventory.folder, last.commit):
+        detail = f"This removes settings, and the checkout lacks {last.commit[:12]}, applied by {last.by}."
+        fix = "Pull that commit, or declare `allow: [stale_checkout]` for one apply."
+        refusals.append(Check("checkout", "fail", detail, fix, "stale_checkout"))
+    if refusals:
+        tally.checks += refusals
+        raise Refused.of(refusals[0])
+
+
+def _require_nothing_left(left: Plan) -> None:
+    if left.changes:
+        change = left.changes[0]
+        detail = f"{change.resource} {change.name} still differs after it was applied."
+        raise HostError(
+            "plan",
+            detail,
+            "Something on the host changes it back. Run plan to see.",
+            "drifted",
+            change.profile,
+        )

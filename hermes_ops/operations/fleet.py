@@ -1,0 +1,112 @@
+"""Running one job on many hosts at once. Each gets its own result, whatever becomes of the others."""
+
+import secrets
+import threading
+import traceback
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol, Self
+
+from hermes_ops.inventory.declared import Host, Inventory, Link
+from hermes_ops.model.change import Change
+from hermes_ops.model.check import Check
+from hermes_ops.model.errors import HostError, HostStatus
+from hermes_ops.model.result import HostResult, Upgrade
+from hermes_ops.operations.session import Session
+
+
+class Progress(Protocol):
+    def step(self, host: str, doing: str) -> None: ...
+
+    def done(self, host: str, result: HostResult) -> None: ...
+
+
+@dataclass
+class Tally:
+    """What a job has done and seen so far, which still counts if it then fails."""
+
+    changes: list[Change] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    upgrade: Upgrade | None = None
+    bystander: bool = False  # the run turned out not to concern this host
+
+    def result(self, error: HostError | None) -> HostResult:
+        checks = tuple(dict.fromkeys([*self.checks, *([error.check] if error else [])]))
+        status: HostStatus = "changed" if self.changes else "ok"
+        if error:
+            status = error.status
+        elif any(check.status == "fail" for check in checks):
+            status = "failed"
+        return HostResult(status, tuple(self.changes), checks, self.upgrade)
+
+
+Job = Callable[[Session, Tally], None]
+
+
+class Fleet:
+    def __init__(self, inventory: Inventory, forks: int, progress: Progress) -> None:
+        self.inventory = inventory
+        self.progress = progress
+        salt, slots = secrets.token_hex(16), threading.Semaphore(forks)
+        self.sessions = {
+            name: Session(host, salt, slots, partial(progress.step, name))
+            for name, host in inventory.hosts.items()
+        }
+        # One DM at a time for each destination: two turns in one conversation would trip over each other.
+        self.inboxes = {link.destination: threading.Lock() for link in inventory.links}
+        self._links: dict[str, list[Link]] = {}
+        for link in inventory.links:
+            self._links.setdefault(link.caller.host, []).append(link)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for session in self.sessions.values():
+            session.close()
+
+    def links_from(self, host: Host) -> list[Link]:
+        return self._links.get(host.name, [])
+
+    def look_ahead(self, names: Iterable[str]) -> None:
+        """Start observing hosts that jobs will ask about, so that they are not met one after another."""
+        for name in names:
+            _start(partial(_guarded, self.sessions[name].observed))
+
+    def each(self, hosts: Iterable[Host], job: Job) -> dict[str, HostResult]:
+        results: dict[str, HostResult] = {}
+
+        def run(name: str) -> None:
+            tally = Tally()
+            error = _guarded(partial(job, self.sessions[name], tally))
+            if not tally.bystander:
+                results[name] = tally.result(error)
+                self.progress.done(name, results[name])
+
+        # A thread for each, because jobs wait for one another. `forks` limits the calls under way.
+        threads = {host.name: _start(partial(run, host.name)) for host in hosts}
+        for thread in threads.values():
+            thread.join()
+        return {name: results[name] for name in threads if name in results}
+
+
+def _start(work: Callable[[], object]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
+
+
+def _guarded(work: Callable[[], object]) -> HostError | None:
+    try:
+        work()
+    except HostError as error:
+        return error
+    except Exception as error:
+        # Its message could quote a secret, so only its kind and place are told.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        detail = (
+            f"hermes-ops failed with {type(error).__name__} in {place.name}, {place.filename}:{place.lineno}."
+        )
+        return HostError("internal", detail, "This is a bug. Please report it.", "bug")
+    return None

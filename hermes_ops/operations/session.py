@@ -1,0 +1,120 @@
+"""One host for the length of a run: its one connection, and what was last seen of it."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple
+
+from hermes_ops.connection.channel import Channel, connect
+from hermes_ops.hermes import api, layout
+from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.declared import ApiServer, Host
+from hermes_ops.model.errors import HostError, Refused, Skipped, Unreachable
+from hermes_ops.model.facts import Address, Facts, Query, Site, Supervision
+from hermes_ops.onhost.facts import observe
+from hermes_ops.resources.observed import Observed
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+
+class Session:
+    def __init__(self, host: Host, salt: str, forks: threading.Semaphore, say: Callable[[str], None]) -> None:
+        self.host = host
+        self.say = say
+        self.site = Site(host.home, host.bin, host.target.become)
+        self.query = _query(host, self.site, salt)
+        self._forks = forks
+        self._first_contact = threading.Lock()
+        self._channel: Channel | None = None
+        self._seen: Observed | HostError | None = None
+
+    def observed(self) -> Observed:
+        """Connects on first use. A host that could not be reached is not tried again."""
+        with self._first_contact:
+            if self._seen is None:
+                try:
+                    self._meet()
+                except HostError as error:
+                    asleep = self.host.sleeps and isinstance(error, Unreachable)
+                    self._seen = (
+                        Skipped("connection", f"Asleep: {error.check.detail}", None, "asleep")
+                        if asleep
+                        else error
+                    )
+        if isinstance(self._seen, Observed):
+            return self._seen
+        assert self._seen is not None
+        raise self._seen
+
+    def saw(self, facts: Facts) -> Observed:
+        complete = (found.files.keys() == set(layout.MANAGED_FILES) for found in facts.profiles.values())
+        if not (facts.profiles.keys() >= self.host.profiles.keys() and all(complete)):
+            raise HostError(
+                "connection",
+                "The host's reply leaves out what was asked for.",
+                "Check its Python.",
+                "bad_reply",
+            )
+        self._seen = Observed(facts, self.query.salt)
+        return self._seen
+
+    def call(
+        self, function: Callable[[*Arguments], Result], *arguments: *Arguments, timeout: float = 60
+    ) -> Result:
+        with self._forks:
+            if self._channel is None:
+                self._channel = connect(self.host.target)
+            return self._channel.call(function, *arguments, timeout=timeout, on_progress=self.say)
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+
+    def _meet(self) -> None:
+        host = self.host
+        is_local = host.target.kind == "local"
+        here = os.uname().nodename
+        if is_local and host.machine and _short(host.machine) != _short(here):
+            raise Skipped(
+                "machine", f"This machine is {here}, and not {host.machine}.", None, "other_machine"
+            )
+        facts = self.call(observe, self.query)
+        if is_local and host.address and host.address not in facts.addresses:
+            detail = f"This machine does not have the address {host.address}."
+            raise Skipped(
+                "machine", detail, "If it is the right one, bring that network up.", "other_machine"
+            )
+        theirs = facts.record.fleet
+        if theirs not in (None, host.fleet) and "other_fleet" not in host.profiles[DEFAULT_PROFILE].allow:
+            detail = (
+                f"This host belongs to the fleet {theirs}, and the inventory is {host.fleet or 'unnamed'}."
+            )
+            fix = (
+                "Use that fleet's inventory, or declare `allow: [other_fleet]` for one apply to take it over."
+            )
+            raise Refused("fleet", detail, fix, "other_fleet")
+        self.saw(facts)
+
+
+def default_api_server(host: Host) -> ApiServer:
+    """What `api_server: {enabled: true}` would mean there."""
+    return ApiServer(enabled=True, bind=host.address or api.DEFAULT_BIND)
+
+
+def _query(host: Host, site: Site, salt: str) -> Query:
+    servers = [default_api_server(host), *(p.api_server for p in host.profiles.values() if p.api_server)]
+    return Query(
+        site=site,
+        salt=salt,
+        supervision={
+            name: Supervision(p.gateway.supervisor, p.gateway.unit) for name, p in host.profiles.items()
+        },
+        addresses=list({server.bind for server in servers}),
+        ports=list({Address(server.bind, server.port) for server in servers}),
+    )
+
+
+def _short(hostname: str) -> str:
+    """A Mac's changes its domain with the network that it is on."""
+    return hostname.lower().partition(".")[0]

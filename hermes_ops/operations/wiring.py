@@ -1,0 +1,78 @@
+"""Writing a caller's peer entries, and proving the new ones with a DM."""
+
+from hermes_ops.hermes import api
+from hermes_ops.inventory.declared import Link
+from hermes_ops.model.errors import HostError
+from hermes_ops.model.secret import Secret
+from hermes_ops.operations import checkout, probe
+from hermes_ops.operations.commit import commit, preview
+from hermes_ops.operations.fleet import Fleet, Tally
+from hermes_ops.operations.session import Session
+from hermes_ops.resources import api_server, listener, peers
+from hermes_ops.resources.observed import Observed
+from hermes_ops.resources.peers import Destination
+from hermes_ops.resources.plan import Plan
+
+
+def require_serving(far: Session, profile: str) -> None:
+    observed = far.observed()
+    if observed.facts.profiles[profile].gateway.process is None:
+        raise HostError("gateway", "its gateway is not running.")
+    declared, now = far.host.profiles[profile], listener.effective(observed, profile)
+    if shortfall := api_server.shortfall(declared, observed):
+        raise HostError("gateway", f"{shortfall}.")
+    if not (now.key and now.key.fingerprint == api_server.planned_key(declared, observed)):
+        raise HostError("key", "it does not have its key yet.")
+
+
+def wire(
+    fleet: Fleet, session: Session, tally: Tally, ready: dict[Link, Destination], dry_run: bool
+) -> list[Link]:
+    """Returns the links whose entries are now as declared."""
+    destinations, keys = dict(ready), dict[Link, Secret]()
+
+    def planner(observed: Observed) -> Plan:
+        for link, far in list(destinations.items()):
+            if not dry_run and link not in keys and peers.lacks_key(link, observed, far):
+                try:
+                    keys[link] = _fetch_key(
+                        fleet.sessions[link.destination.host], link.destination.profile, far
+                    )
+                except HostError as error:
+                    del destinations[link]
+                    tally.checks.append(peers.left_alone(link, error.check, fatal=True))
+        return peers.plan(observed, destinations, keys)
+
+    if destinations:
+        (preview if dry_run else commit)(fleet, session, tally, planner)
+    return list(destinations)
+
+
+def prove(fleet: Fleet, session: Session, tally: Tally, links: list[Link]) -> None:
+    """The host remembers a connection until a DM has crossed it, so a failed proof is made again."""
+    unproven = session.observed().facts.record.unproven
+    due = [link for link in links if (link.caller.profile, link.name) in unproven]
+    checks = probe.connections(fleet, session, due, bot_chat=True)
+    tally.checks += checks
+    proven = [
+        (check.profile, check.target)
+        for check in checks
+        if check.name == "dm" and check.status == "pass" and check.target
+    ]
+    if proven:
+        from hermes_ops.onhost.transaction import mark_proven
+
+        session.call(mark_proven, session.site, checkout.operator(), proven)
+
+
+def _fetch_key(far: Session, profile: str, expected: Destination) -> Secret:
+    from hermes_ops.onhost.keys import api_key
+
+    observed = far.observed()
+    known = listener.effective(observed, profile).key
+    key = (known and known.secret) or far.call(api_key, far.site, profile)
+    if fault := api.key_fault(key.reveal()):
+        raise HostError("key", f"its key {fault}.")
+    if observed.fingerprint(key.reveal()) != expected.key:
+        raise HostError("key", "its key changed during this run.")
+    return key

@@ -1,0 +1,87 @@
+"""What each host is doing: redrawn in place on a terminal, and a line a step anywhere else."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from hermes_ops.model.result import HostResult
+from hermes_ops.report.style import inert
+
+if TYPE_CHECKING:
+    from rich.live import Live
+
+# A run that is over sooner needs no display, nor the time that it takes to import one.
+_DISPLAY_DELAY = 0.6
+_MOST_ROWS = 15
+
+
+class Display:
+    def __init__(self, err: bool) -> None:
+        self._err = err
+        self._stream = sys.stderr if err else sys.stdout
+        self._lock = threading.Lock()
+        self._doing: dict[str, str] = {}
+        self._finished = 0
+        self._live: Live | None = None
+
+    def step(self, host: str, doing: str) -> None:
+        with self._lock:
+            self._doing[host] = doing
+            self._line(host, doing)
+
+    def done(self, host: str, result: HostResult) -> None:
+        with self._lock:
+            self._doing.pop(host, None)
+            self._finished += 1
+            self._line(host, result.status)
+
+    @contextmanager
+    def following(self, hosts: list[str]) -> Iterator[None]:
+        self._doing, self._finished = dict.fromkeys(hosts, "observing"), 0
+        timer = threading.Timer(_DISPLAY_DELAY, self._draw)
+        if self._stream.isatty():
+            timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            if timer.is_alive():
+                timer.join()
+            if self._live:
+                self._live.stop()
+            if not self._stream.isatty():
+                click.echo(err=self._err)
+
+    def _line(self, host: str, text: str) -> None:
+        if not self._stream.isatty():
+            click.echo(inert(f"{host}: {text}"), err=self._err)
+
+    def _draw(self) -> None:
+        from rich.console import Console
+        from rich.live import Live
+        from rich.spinner import Spinner
+        from rich.text import Text
+
+        spinner = Spinner("dots")
+
+        def current() -> Spinner:
+            with self._lock:
+                width = max(map(len, self._doing), default=0)
+                rows = [inert(f"  {host:{width}}  {doing}") for host, doing in self._doing.items()]
+                heading = f"{self._finished} of {self._finished + len(rows)} hosts done"
+            spinner.update(text=Text("\n".join([heading, *rows[:_MOST_ROWS]])))
+            return spinner
+
+        self._live = Live(
+            console=Console(file=self._stream),
+            get_renderable=current,
+            transient=True,
+            refresh_per_second=8,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._live.start()

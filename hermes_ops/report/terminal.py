@@ -1,0 +1,134 @@
+"""Results for people: each host's changes and findings, then a recap of hosts and connections."""
+
+import shutil
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+
+import click
+
+from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.model.change import Change
+from hermes_ops.model.check import Check
+from hermes_ops.model.result import HostResult, Results
+from hermes_ops.report.style import paint, status, table
+
+_SIGNS = {"create": "+", "start": "+", "delete": "-", "stop": "-", "update": "~", "restart": "~"}
+_SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
+_WORST_FIRST = ("fail", "warn", "pass", "skip")
+# For these the checks are the answer, so those that passed are shown too.
+_INSPECTIONS = ("preflight", "probe")
+
+
+def show(results: Results, *, changes: bool = True, err: bool = False) -> None:
+    lines = [
+        line
+        for name, result in results.hosts.items()
+        for line in _host(name, result, changes, every_check=results.command in _INSPECTIONS)
+    ]
+    click.echo("\n".join([*lines, *_recap(results), *_connections(results)]), err=err)
+
+
+def show_mistakes(mistakes: list[str]) -> None:
+    count = f"{len(mistakes)} mistake{'s' * (len(mistakes) != 1)}"
+    click.echo("\n".join([*map(paint, mistakes), f"{count}. No host was contacted."]), err=True)
+
+
+def _host(name: str, result: HostResult, changes: bool, every_check: bool) -> Iterator[str]:
+    checks = [check for check in result.checks if _is_news(check) or (every_check and not check.target)]
+    lines = [line for change in result.changes if changes for line in _change(change)]
+    lines += [line for check in checks for line in _check(check)]
+    if lines:
+        yield from (paint(name, bold=True), *lines, "")
+
+
+def _is_news(check: Check) -> bool:
+    return check.status in ("warn", "fail")
+
+
+def _change(change: Change) -> Iterator[str]:
+    sign = _SIGNS[change.action]
+    what = (
+        change.resource
+        if change.name in (change.resource, "listener")
+        else f"{change.resource} {change.name}"
+    )
+    verb = f" {change.action}" if change.resource == "gateway" else ""
+    where = "" if change.resource == "profile" else _prefix(change.profile)
+    yield paint(f"  {sign} {where}{what}{verb}", fg=_SIGN_COLOURS[sign])
+    yield from (paint(f"      {line}", fg=_SIGN_COLOURS.get(line[0])) for line in change.diff)
+    if change.note:
+        yield from (paint(line, dim=True) for line in _wrapped("      ", change.note))
+
+
+def _check(check: Check) -> Iterator[str]:
+    label = f"{_prefix(check.profile)}{check.name}" + (f" to {check.target}" if check.target else "")
+    first, *rest = _wrapped(" " * 8, f"{label}: {check.detail}")
+    yield f"  {status(check.status, 4)}  {paint(first.lstrip())}"
+    yield from map(paint, rest)
+    if check.fix and _is_news(check):
+        yield from map(paint, _wrapped(" " * 8, f"fix: {check.fix}"))
+
+
+def _wrapped(indent: str, text: str) -> list[str]:
+    if not sys.stdout.isatty():
+        return [indent + text]  # whole, for grep
+    width = shutil.get_terminal_size().columns
+    return textwrap.wrap(
+        text,
+        width,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _prefix(profile: str) -> str:
+    return "" if profile == DEFAULT_PROFILE else f"{profile}: "
+
+
+def _recap(results: Results) -> list[str]:
+    rows = [
+        [paint(name), status(result.status), paint(_summary(result, results))]
+        for name, result in results.hosts.items()
+    ]
+    heading = [paint(word, bold=True) for word in ("HOST", "PLAN" if results.dry_run else "RESULT", "")]
+    return table([heading, *rows])
+
+
+def _summary(result: HostResult, results: Results) -> str:
+    if result.status == "skipped" and result.checks:
+        return result.checks[-1].detail
+    counts = Counter(check.status for check in result.checks)
+    parts = [
+        (len(result.changes), "change", " pending" if results.dry_run else ""),
+        (counts["pass"], "check", " passed"),
+        (counts["warn"], "warning", ""),
+        (counts["fail"], "check", " failed"),
+    ]
+    return (
+        ", ".join(f"{n} {noun}{'s' * (n != 1)}{rest}" for n, noun, rest in parts if n) or "nothing to change"
+    )
+
+
+def _connections(results: Results) -> list[str]:
+    along: dict[str, list[Check]] = {}
+    for host, result in results.hosts.items():
+        for check in result.checks:
+            if check.target:
+                caller = host if check.profile == DEFAULT_PROFILE else f"{host}/{check.profile}"
+                along.setdefault(f"{caller} -> {check.target}", []).append(check)
+    rows = []
+    for name, checks in along.items():
+        # Of equals the last, which is the furthest that the probe got.
+        worst = min(reversed(checks), key=lambda check: _WORST_FIRST.index(check.status))
+        rows.append(
+            [paint(name), status(worst.status), paint(f"{worst.name}: {worst.reason or worst.detail}")]
+        )
+    return (
+        ["", *table([[paint(word, bold=True) for word in ("CONNECTION", "RESULT", "")], *rows])]
+        if rows
+        else []
+    )

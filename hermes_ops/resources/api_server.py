@@ -1,0 +1,125 @@
+"""`api_server`: opening and closing the listener. Its variables go in .env, which Hermes reads first."""
+
+import ipaddress
+from collections.abc import Iterator
+
+from hermes_ops.hermes import api, layout
+from hermes_ops.inventory.declared import ApiServer, Profile
+from hermes_ops.model.facts import Address
+from hermes_ops.model.record import KeyPath
+from hermes_ops.model.secret import Secret
+from hermes_ops.model.transaction import HostKey
+from hermes_ops.resources import listener
+from hermes_ops.resources.listener import Listener
+from hermes_ops.resources.observed import ABSENT, Observed, dig
+from hermes_ops.resources.setting import KEEP, Setting, looked_up
+
+RESOURCE = "api_server"
+
+
+def wanted_address(declared: ApiServer, observed: Observed) -> Address:
+    return Address(observed.facts.addresses.get(declared.bind, declared.bind), declared.port)
+
+
+def is_private(host: str) -> bool:
+    """Whether a bind address is one specific address that the internet cannot reach."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return not (address.is_unspecified or address.is_global)
+
+
+def settings(profile: Profile, observed: Observed) -> Iterator[Setting]:
+    if profile.api_server:
+        now = listener.effective(observed, profile.name)
+        yield from (_open if profile.api_server.enabled else _close)(
+            profile, profile.api_server, observed, now
+        )
+
+
+def planned_key(profile: Profile, observed: Observed) -> str | None:
+    """The fingerprint of the key that the listener will have, or None if that is yet to be made."""
+    declared = looked_up(profile.api_server and profile.api_server.key)
+    if isinstance(declared, Secret):
+        return observed.fingerprint(declared.reveal())
+    now = listener.effective(observed, profile.name)
+    return now.key.fingerprint if now.key and now.opens else None
+
+
+def shortfall(profile: Profile, observed: Observed) -> str | None:
+    """How the running gateway's listener differs from the declared one."""
+    process = observed.facts.profiles[profile.name].gateway.process
+    if profile.api_server is None or process is None:
+        return None
+    if not profile.api_server.enabled:
+        port = listener.effective(observed, profile.name).address.port
+        said = process.platforms.get("api_server")
+        is_open = (said and said.state == "connected") or any(
+            address.port == port for address in process.listeners
+        )
+        return "its API server is still open" if is_open and process.listeners else None
+    wanted = wanted_address(profile.api_server, observed)
+    if wanted not in process.listeners:
+        return f"wanted {wanted}, listening on {', '.join(map(str, process.listeners)) or 'nothing'}"
+    return "it rejects the key on disk" if process.api_status == 401 else None
+
+
+def _open(profile: Profile, declared: ApiServer, observed: Observed, now: Listener) -> Iterator[Setting]:
+    address = wanted_address(declared, observed)
+    wanted: dict[str, object] = {api.ENABLED: "true", api.HOST: address.host, api.PORT: str(address.port)}
+    if declared.cors_origins is not None:
+        wanted[api.CORS] = ",".join(declared.cors_origins)
+    wanted[api.KEY] = _key(declared, now)
+    in_place = (
+        now.key is not None
+        and now.key.fingerprint == planned_key(profile, observed)
+        and now.address == address
+        and declared.cors_origins in (None, now.cors_origins)
+        and shortfall(profile, observed) is None
+    )
+    claimed = {claim.place: claim for claim in observed.facts.record.claims}
+    for name, value in wanted.items():
+        # A key that we provided goes with the declaration, or it would hold the port open.
+        known = claimed.get((profile.name, layout.ENV, (name,)))
+        ours = name == api.KEY and (not now.opens or bool(known and known.whole))
+        restorable = name != api.HOST or is_private(now.address.host)
+        # One that works is adopted wherever its settings are, which spares a restart.
+        yield _setting(profile, layout.ENV, (name,), KEEP if in_place else value, int(ours), restorable)
+    yield from _switches(profile, observed, True)
+
+
+def _key(declared: ApiServer, now: Listener) -> object:
+    if declared.key is not None:
+        return looked_up(declared.key)
+    if now.key is None or not now.opens or now.key.source == listener.PROCESS:
+        return HostKey()
+    return now.key.secret or KEEP
+
+
+def _close(profile: Profile, _: ApiServer, observed: Observed, now: Listener) -> Iterator[Setting]:
+    """A key anywhere opens the port, whatever `enabled` says, so every key goes."""
+    found = observed.facts.profiles[profile.name]
+    process = found.gateway.process
+    # An empty value in .env is the only thing that beats one in a unit's environment.
+    blanked = found.env.fingerprints.get(api.KEY) == observed.fingerprint("")
+    inherited = process is not None and api.KEY in process.env.fingerprints
+    yield _setting(profile, layout.ENV, (api.KEY,), "" if blanked or inherited else None, restorable=False)
+    if api.ENABLED in now.values:
+        yield _setting(profile, layout.ENV, (api.ENABLED,), "false", restorable=False)
+    for path in ((api.KEY,), *((*block, "extra", "key") for block in listener.PLATFORM_BLOCKS)):
+        yield _setting(profile, layout.CONFIG, path, None, restorable=False)
+    yield from _switches(profile, observed, False)
+
+
+def _switches(profile: Profile, observed: Observed, enabled: bool) -> Iterator[Setting]:
+    """Newer Hermes obeys these where they are set."""
+    for block in listener.PLATFORM_BLOCKS:
+        if dig(observed.yaml(profile.name), (*block, "enabled")) is not ABSENT:
+            yield _setting(profile, layout.CONFIG, (*block, "enabled"), enabled, restorable=enabled)
+
+
+def _setting(
+    profile: Profile, file: str, path: KeyPath, value: object, whole: int = 0, restorable: bool = True
+) -> Setting:
+    return Setting(profile.name, RESOURCE, "listener", file, path, value, whole, restorable)

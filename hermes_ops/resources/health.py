@@ -1,0 +1,100 @@
+"""The probes that a host's facts already answer, and where the others are to be sent."""
+
+from collections.abc import Iterator
+
+from hermes_ops.hermes import api, names
+from hermes_ops.hermes.platforms import PLATFORM_TOKENS
+from hermes_ops.inventory.declared import Link, Profile
+from hermes_ops.model.check import Check, CheckStatus
+from hermes_ops.model.facts import Platform
+from hermes_ops.model.probe import Endpoint
+from hermes_ops.resources import api_server, gateway, listener, peers
+from hermes_ops.resources.observed import Observed, dig
+
+_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def process_checks(profile: Profile, observed: Observed) -> Iterator[Check]:
+    """`gateway` and `platforms`."""
+
+    def found(
+        name: str, status: CheckStatus, detail: str, fix: str | None = None, reason: str | None = None
+    ) -> Check:
+        return Check(name, status, detail, fix, reason, profile.name)
+
+    supervision, process, conflict = observed.facts.profiles[gateway.serving(observed, profile.name)].gateway
+    state = profile.gateway.state
+    if process is None:
+        if state == "running":
+            yield found("gateway", "fail", "No gateway is running.", "Apply, which starts it.", "not_running")
+        else:
+            yield found("gateway", "skip", "not running, and not declared to")
+        return
+    if conflict:
+        yield found("gateway", "fail", conflict.detail, conflict.fix, conflict.reason)
+    elif state == "stopped":
+        yield found(
+            "gateway", "fail", "It is declared stopped, and runs.", "Apply, which stops it.", "still_running"
+        )
+    elif process.state != "running":
+        detail = f"Process {process.pid} is {process.state}."
+        yield found("gateway", "warn", detail, "Probe again in a while.", process.state)
+    else:
+        yield found("gateway", "pass", f"process {process.pid}, {supervision}")
+
+    platforms = {name: platform for name, platform in process.platforms.items() if name != "api_server"}
+    for name in _configured_platforms(profile, observed):
+        platforms.setdefault(name, Platform("not started", None))
+    down = [
+        f"{name} is {p.state}" + (f" ({p.error})" if p.error else "")
+        for name, p in platforms.items()
+        if p.state != "connected"
+    ]
+    if down:
+        fix = f"Check its token, and read `hermes -p {profile.name} logs gateway` on the host."
+        yield found("platforms", "fail", f"{'; '.join(down)}.", fix, "platform_down")
+    else:
+        yield found(
+            "platforms",
+            "pass" if platforms else "skip",
+            f"connected: {', '.join(platforms) or 'none configured'}",
+        )
+
+
+def _configured_platforms(profile: Profile, observed: Observed) -> Iterator[str]:
+    """One whose library is missing has a token, and no row in the gateway's state."""
+    variables = observed.facts.profiles[profile.name].env.fingerprints
+    for name, token in PLATFORM_TOKENS.items():
+        switched_off = dig(observed.yaml(profile.name), ("platforms", name, "enabled")) is False
+        if variables.get(token) not in (None, observed.fingerprint("")) and not switched_off:
+            yield name
+
+
+def has_model(profile: Profile, observed: Observed) -> bool:
+    return bool(observed.yaml(profile.name).get("model") or observed.managed_config().get("model"))
+
+
+def own_endpoint(profile: Profile, observed: Observed) -> Endpoint | None:
+    """Where it is declared to listen or, if nothing is declared, where its settings have it listen."""
+    now = listener.effective(observed, profile.name)
+    if profile.api_server:
+        address = (
+            api_server.wanted_address(profile.api_server, observed) if profile.api_server.enabled else None
+        )
+    else:
+        address = now.address if now.opens and observed.facts.profiles[profile.name].gateway.process else None
+    if address is None:
+        return None
+    url = api.url(_LOOPBACK_FOR.get(address.host, address.host), address.port)
+    return Endpoint(profile.name, url, api.KEY, now.key and now.key.secret, model_id(profile.name, observed))
+
+
+def peer_endpoint(link: Link, observed: Observed, model: str | None) -> Endpoint | None:
+    """As the caller has it stored, which need not be as declared."""
+    url = peers.stored_url(observed, link.caller.profile, link.name)
+    variable = names.peer_key_variable(link.name)
+    return Endpoint(link.caller.profile, url, variable, model=model, peer=link.name) if url else None
+
+
+def model_id(profile: str, observed: Observed) -> str:
+    return listener.effective(observed, profile).values.get(api.MODEL_NAME) or names.model_id(profile)

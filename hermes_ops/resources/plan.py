@@ -1,0 +1,34 @@
+"""What a planner returns."""
+
+from dataclasses import dataclass, field
+
+from hermes_ops.model.change import Change
+from hermes_ops.model.check import Check
+from hermes_ops.model.transaction import Edits
+
+
+@dataclass(frozen=True)
+class Plan:
+    edits: Edits
+    changes: list[Change]
+    checks: list[Check] = field(default_factory=list)  # findings that do not stop it
+    refusals: list[Check] = field(default_factory=list)
+    removes: bool = False  # it takes away something that an earlier apply declared
+    new_model: frozenset[str] = frozenset()  # profiles whose next turn goes to another model or provider
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self.edits)
+
+    @property
+    def profiles(self) -> set[str]:
+        """Those whose state it rests on."""
+        edits = self.edits
+        return {
+            *edits.create,
+            *edits.env,
+            *(profile for profile, _ in edits.files),
+            *(step.profile for step in edits.gateways),
+            *(claim.profile for claim in edits.claims),
+            *(profile for profile, _, _ in edits.released),
+        }
