@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,11 +41,11 @@ class Run:
         with self.display.following([host.name for host in self.hosts]):
             return operation(self.fleet, self.hosts)._replace(command=self.command)
 
-    def report(self, results: Results, changes: bool = True) -> int:
+    def report(self, results: Results, show: Callable[[Results], None] = terminal.show) -> int:
         if self.as_json:
             document.show(results)
         else:
-            terminal.show(results, changes=changes)
+            show(results)
         return 0 if results.ok else 1
 
     def change(self, preview: Operation, operation: Operation, check: bool, yes: bool) -> int:
@@ -59,7 +60,7 @@ class Run:
                 click.confirm("\nMake these changes?", abort=True, err=True)
         results = self.perform(operation)
         as_shown = shown is not None and _changes(shown) == _changes(results)
-        return self.report(results, changes=not as_shown)
+        return self.report(results, partial(terminal.show, changes=not as_shown))
 
     def fetch_secrets(self) -> None:
         """Before any display or connection, because a password manager may want the terminal."""

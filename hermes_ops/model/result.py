@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostStatus
 
 
-class Upgrade(NamedTuple):
-    outcome: str
-    before: str | None = None
-    after: str | None = None
-    seconds: float = 0.0
-
-
 class HostResult(NamedTuple):
     status: HostStatus
     changes: tuple[Change, ...] = ()
     checks: tuple[Check, ...] = ()
-    upgrade: Upgrade | None = None
+    details: Mapping[str, Any] = {}  # what only this command tells, by its key in the JSON
 
     @property
     def ok(self) -> bool:

@@ -1,4 +1,4 @@
-"""The checks that cost a model turn. A provider's failure looks like a reply, so each asks for a fresh word."""
+"""The checks that cost a model turn. A provider's failure looks like a reply, so each asks for a nonce."""
 
 from __future__ import annotations
 

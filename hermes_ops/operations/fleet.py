@@ -12,7 +12,7 @@ from hermes_ops.inventory.declared import Host, Inventory, Link
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, HostStatus
-from hermes_ops.model.result import HostResult, Upgrade
+from hermes_ops.model.result import HostResult
 from hermes_ops.operations.session import Session
 
 
@@ -28,7 +28,7 @@ class Tally:
 
     changes: list[Change] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
-    upgrade: Upgrade | None = None
+    details: dict[str, object] = field(default_factory=dict)
     bystander: bool = False  # the run turned out not to concern this host
 
     def result(self, error: HostError | None) -> HostResult:
@@ -38,7 +38,7 @@ class Tally:
             status = error.status
         elif any(check.status == "fail" for check in checks):
             status = "failed"
-        return HostResult(status, tuple(self.changes), checks, self.upgrade)
+        return HostResult(status, tuple(self.changes), checks, self.details)
 
 
 Job = Callable[[Session, Tally], None]

@@ -35,6 +35,10 @@ def status(word: str, width: int = 0) -> str:
     return paint(word, fg=_COLOURS.get(word)) + " " * (width - len(word))
 
 
+def headings(*words: str) -> list[str]:
+    return [paint(word, bold=True) for word in words]
+
+
 def table(rows: list[list[str]]) -> list[str]:
     """Cells are painted already."""
     widths = [max(len(click.unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]

@@ -12,22 +12,26 @@ from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.result import HostResult, Results
-from hermes_ops.report.style import paint, status, table
+from hermes_ops.report.style import headings, paint, status, table
 
 _SIGNS = {"create": "+", "start": "+", "delete": "-", "stop": "-", "update": "~", "restart": "~"}
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
 _WORST_FIRST = ("fail", "warn", "pass", "skip")
-# For these the checks are the answer, so those that passed are shown too.
-_INSPECTIONS = ("preflight", "probe")
 
 
-def show(results: Results, *, changes: bool = True, err: bool = False) -> None:
-    lines = [
-        line
-        for name, result in results.hosts.items()
-        for line in _host(name, result, changes, every_check=results.command in _INSPECTIONS)
-    ]
-    click.echo("\n".join([*lines, *_recap(results), *_connections(results)]), err=err)
+def show(results: Results, *, changes: bool = True, every_check: bool = False, err: bool = False) -> None:
+    lines = [*findings(results, changes, every_check), *_recap(results), *_connections(results)]
+    click.echo("\n".join(lines), err=err)
+
+
+def show_every_check(results: Results) -> None:
+    """For commands whose checks are the answer."""
+    show(results, every_check=True)
+
+
+def findings(results: Results, changes: bool = True, every_check: bool = False) -> Iterator[str]:
+    for name, result in results.hosts.items():
+        yield from _host(name, result, changes, every_check)
 
 
 def show_mistakes(mistakes: list[str]) -> None:
@@ -94,7 +98,7 @@ def _recap(results: Results) -> list[str]:
         [paint(name), status(result.status), paint(_summary(result, results))]
         for name, result in results.hosts.items()
     ]
-    heading = [paint(word, bold=True) for word in ("HOST", "PLAN" if results.dry_run else "RESULT", "")]
+    heading = headings("HOST", "PLAN" if results.dry_run else "RESULT", "DETAIL")
     return table([heading, *rows])
 
 
@@ -127,8 +131,4 @@ def _connections(results: Results) -> list[str]:
         rows.append(
             [paint(name), status(worst.status), paint(f"{worst.name}: {worst.reason or worst.detail}")]
         )
-    return (
-        ["", *table([[paint(word, bold=True) for word in ("CONNECTION", "RESULT", "")], *rows])]
-        if rows
-        else []
-    )
+    return ["", *table([headings("CONNECTION", "RESULT", "DETAIL"), *rows])] if rows else []

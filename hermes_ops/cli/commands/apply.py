@@ -1,0 +1,20 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from hermes_ops.cli import options
+
+if TYPE_CHECKING:
+    from hermes_ops.cli.run import Run
+
+
+@click.command("apply", epilog="Example: hermes-ops apply --limit servers --yes")
+@options.fleet_command
+@options.check
+@options.yes
+def command(run: "Run", check: bool, yes: bool) -> int:
+    """Make the fleet as declared, and prove what changed."""
+    from hermes_ops.operations.apply import apply, plan
+
+    run.fetch_secrets()
+    return run.change(plan, apply, check, yes)
