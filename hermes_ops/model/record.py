@@ -44,7 +44,7 @@ class Debt(NamedTuple):
 
 class Record(NamedTuple):
     fleet: str | None
-    last: Stamp | None
+    last: Stamp | None  # an apply from a checkout that lacks its commit does not replace it
     claims: list[Claim]
     debts: dict[str, Debt]
     unproven: list[tuple[str, str]]  # (profile, peer) that no DM has crossed since it was written

@@ -44,5 +44,6 @@ class Transaction(NamedTuple):
     edits: Edits
     fleet: str | None
     stamp: Stamp
+    stale: bool  # the checkout lacks the record's last commit, which therefore stays
     summary: list[str]
     drain_timeout: float

@@ -9,13 +9,17 @@ import stat
 from typing import Any
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
+_FIRST_READ = 64 * 1024
 
 
 def read(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
     """None if the file is absent. One that is there and cannot be read is an OSError."""
     try:
         with open(path, "rb") as file:
-            content = file.read(limit + 1)
+            # A small read first: /proc/sys refuses a large one.
+            content = file.read(_FIRST_READ)
+            if len(content) == _FIRST_READ:
+                content += file.read(limit)
     except (FileNotFoundError, NotADirectoryError):
         return None
     if len(content) > limit:

@@ -42,6 +42,7 @@ def load(home: Home) -> Document:
     empty: Document = {
         "format": FORMAT,
         "fleet": None,
+        "last": None,
         "claims": [],
         "debts": {},
         "unproven": [],
@@ -63,10 +64,9 @@ def stamp(document: Document) -> str:
 
 
 def describe(document: Document, salt: str) -> Record:
-    last = document["history"][-1] if document["history"] else None
     return Record(
         fleet=document["fleet"],
-        last=last and Stamp(last["by"], last["commit"]),
+        last=document["last"] and Stamp(**document["last"]),
         claims=[
             claim._replace(value=claim.value and salted(salt, claim.value)) for claim in _claims(document)
         ],
@@ -102,6 +102,7 @@ def after(home: Home, document: Document, transaction: Transaction, debts: dict[
     return {
         **document,
         "fleet": transaction.fleet,
+        "last": document["last"] if transaction.stale else transaction.stamp._asdict(),
         "claims": [claim._asdict() for claim in claims.values()],
         "debts": {**document["debts"], **{profile: debt._asdict() for profile, debt in debts.items()}},
         "unproven": sorted(peers & {*map(tuple, document["unproven"]), *edits.unproven}),

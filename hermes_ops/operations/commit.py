@@ -5,6 +5,7 @@ from collections.abc import Callable
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused
+from hermes_ops.model.record import Stamp
 from hermes_ops.model.transaction import Transaction
 from hermes_ops.operations import checkout
 from hermes_ops.operations.fleet import Fleet, Tally
@@ -66,6 +67,7 @@ def _request(fleet: Fleet, session: Session, plan: Plan) -> Transaction:
         edits=plan.edits,
         fleet=session.host.fleet,
         stamp=checkout.stamp(fleet.inventory.folder),
+        stale=_missed_apply(fleet, session) is not None,
         summary=[f"{c.action} {c.profile} {c.resource} {c.name}" for c in plan.changes],
         drain_timeout=session.host.rollout.drain_timeout,
     )
@@ -73,15 +75,21 @@ def _request(fleet: Fleet, session: Session, plan: Plan) -> Transaction:
 
 def _refuse_if_unsafe(fleet: Fleet, session: Session, tally: Tally, plan: Plan) -> None:
     refusals = list(plan.refusals)
-    last = session.observed().facts.record.last
-    guarded = plan.removes and "stale_checkout" not in session.host.profiles[DEFAULT_PROFILE].allow
-    if guarded and last and last.commit and not checkout.contains(fleet.inventory.folder, last.commit):
-        detail = f"This removes settings, and the checkout lacks {last.commit[:12]}, applied by {last.by}."
+    if plan.removes and (last := _missed_apply(fleet, session)):
+        detail = f"This removes settings, and the checkout lacks {last.commit}, applied by {last.by}."
         fix = "Pull that commit, or declare `allow: [stale_checkout]` for one apply."
         refusals.append(Check("checkout", "fail", detail, fix, "stale_checkout"))
     if refusals:
         tally.checks += refusals
         raise Refused.of(refusals[0])
+
+
+def _missed_apply(fleet: Fleet, session: Session) -> Stamp | None:
+    """The last apply, if it came from a commit that this checkout lacks."""
+    last = session.observed().facts.record.last
+    if not (last and last.commit) or "stale_checkout" in session.host.profiles[DEFAULT_PROFILE].allow:
+        return None
+    return None if checkout.contains(fleet.inventory.folder, last.commit) else last
 
 
 def _require_nothing_left(left: Plan) -> None:
