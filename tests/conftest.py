@@ -3,12 +3,22 @@ import os
 import pytest
 
 from tests.lab import Lab, unmet_need
+from tests.local_host import LocalHost
 
 
 @pytest.fixture
 def lab():
     with Lab() as lab:
         yield lab
+
+
+@pytest.fixture
+def box(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", f"{tmp_path}/.local/bin{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.delenv("HERMES_OPS_INVENTORY", raising=False)
+    monkeypatch.chdir(tmp_path)
+    return LocalHost(tmp_path)
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects.

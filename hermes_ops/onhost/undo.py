@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from hermes_ops.model.errors import HostError
 from hermes_ops.model.record import Debt
 from hermes_ops.onhost import drain, gateway, journal, progress, record, restart
@@ -9,11 +11,31 @@ from hermes_ops.onhost.home import Home
 from hermes_ops.onhost.supervisors import choose
 from hermes_ops.onhost.supervisors.base import Supervisor
 
+_DRAIN_TIMEOUT = 120
+
 
 def undo(home: Home, entry: journal.Journal, touched: dict[str, Supervisor]) -> str:
     """Returns a sentence on how far that went. `touched` has the gateways that a step has reached."""
     progress.say("undoing")
     reached = [(before, touched[before.profile]) for before in entry.gateways if before.profile in touched]
+    with drain.Drain(home) as draining:
+        # A gateway that did come up may have taken a turn since. One that is hung must not stop the undo.
+        with suppress(HostError, OSError):
+            draining.wait_for(
+                [before.profile for before, _ in reached if _is_new(home, before)], _DRAIN_TIMEOUT
+            )
+        problems = _put_back(home, entry, reached)
+    journal.close(home)
+    return " ".join(["The changes were undone, but:", *problems]) if problems else "Everything was put back."
+
+
+def _is_new(home: Home, before: journal.Before) -> bool:
+    return gateway.identity(gateway.live(home, before.profile)) != before.process
+
+
+def _put_back(
+    home: Home, entry: journal.Journal, reached: list[tuple[journal.Before, Supervisor]]
+) -> list[str]:
     problems = []
     # A service is stopped and disabled while its definition is still there.
     for before, supervisor in reached:
@@ -26,12 +48,11 @@ def undo(home: Home, entry: journal.Journal, touched: dict[str, Supervisor]) -> 
     problems += [f"{path} was edited meanwhile, and stays as it is." for path in journal.restore_files(entry)]
     for before, supervisor in reached:
         try:
-            if before.process and gateway.identity(gateway.live(home, before.profile)) != before.process:
+            if before.process and _is_new(home, before):
                 _bring_back(supervisor if before.supervision.installed else _by_hand(home, before))
         except HostError as error:
             problems.append(f"The gateway of {before.profile} did not come back: {error.check.detail}")
-    journal.close(home)
-    return " ".join(["The changes were undone, but:", *problems]) if problems else "Everything was put back."
+    return problems
 
 
 def settle(home: Home) -> None:
