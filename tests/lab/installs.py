@@ -18,15 +18,21 @@ WHEELHOUSE = "/opt/wheelhouse"
 
 
 def cached_venv(version):
+    return cached_tools(version, [_requirement(version)], VENV)
+
+
+def cached_tools(name, requirements, place):
+    """A venv whose scripts work where a machine sees it, at `place`."""
+
     def build(folder):
         _run(UV, "venv", "--seed", "--link-mode=copy", "--python", _python(), folder)
         install = ["install", "--compile-bytecode", "--link-mode=copy", "--python", folder]
-        _run(UV, "pip", *install, _requirement(version))
+        _run(UV, "pip", *install, *requirements)
         for script in (folder / "bin").iterdir():
             if script.is_file() and not script.is_symlink():
-                script.write_bytes(script.read_bytes().replace(bytes(folder), VENV.encode()))
+                script.write_bytes(script.read_bytes().replace(bytes(folder), place.encode()))
 
-    return _built_once(version, build)
+    return _built_once(name, build)
 
 
 def cached_wheelhouse():

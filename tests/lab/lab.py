@@ -17,7 +17,8 @@ LATEST = installs.VERSIONS[0]
 
 
 class Lab:
-    def __init__(self):
+    def __init__(self, laptop_folders=None):
+        self._laptop_folders = laptop_folders or {}
         self._network = Network()
         self._machines = []
 
@@ -33,7 +34,7 @@ class Lab:
 
     @cached_property
     def laptop(self):
-        folders = project_folders() | {installs.cached_venv(LATEST): installs.VENV}
+        folders = project_folders() | {installs.cached_venv(LATEST): installs.VENV} | self._laptop_folders
         laptop = Laptop(self._machine("laptop", folders))
         laptop.link_hermes()
         return laptop

@@ -1,0 +1,1 @@
+"""One apply, through hermes-ops and its peers."""

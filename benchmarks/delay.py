@@ -1,0 +1,47 @@
+"""A slow link: a relay in front of each host's sshd that holds every byte for half a round trip."""
+
+import asyncio
+import socket
+import threading
+from contextlib import suppress
+from functools import partial
+
+from tests.lab.machine import namespace_of
+
+PORT = 2222
+
+
+def start(laptop, hosts, round_trip):
+    listeners = {}
+    for host in hosts:
+        with namespace_of(host.machine.pid, "net"):
+            listeners[host.address] = socket.create_server((host.address, PORT))
+        laptop.write(".ssh/known_hosts", f"[{host.address}]:{PORT} {host.host_key}\n", append=True)
+
+    async def serve():
+        for address, listener in listeners.items():
+            await asyncio.start_server(partial(_relay, address, round_trip), sock=listener)
+        await asyncio.Event().wait()
+
+    def run():
+        with namespace_of(laptop.machine.pid, "net"):
+            asyncio.run(serve())
+
+    threading.Thread(target=run, daemon=True).start()
+
+
+async def _relay(address, round_trip, reader, writer):
+    writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    await asyncio.sleep(round_trip)  # TCP's own handshake
+    far_reader, far_writer = await asyncio.open_connection(address, 22)
+    await asyncio.gather(
+        _carry(reader, far_writer, round_trip / 2), _carry(far_reader, writer, round_trip / 2)
+    )
+
+
+async def _carry(reader, writer, delay):
+    later = partial(asyncio.get_running_loop().call_later, delay)
+    with suppress(ConnectionError):
+        while data := await reader.read(1 << 16):
+            later(lambda data=data: writer.is_closing() or writer.write(data))
+    later(writer.close)
