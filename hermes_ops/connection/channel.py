@@ -1,7 +1,6 @@
 """Call functions of `hermes_ops.onhost` on a host, over one connection."""
 
 import resource
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -9,7 +8,7 @@ from typing import TypeVar, TypeVarTuple, cast
 
 from hermes_ops.connection import launch, wire
 from hermes_ops.connection.alarm import alarm
-from hermes_ops.connection.failure import failure, last_words, reason_in
+from hermes_ops.connection.failure import failure, last_words, no_shell, reason_in
 from hermes_ops.connection.pipes import Ended, Pipes, ProcessPipes
 from hermes_ops.connection.target import Target
 from hermes_ops.model.errors import HostError
@@ -25,14 +24,16 @@ _OPEN_FILES = 10240  # the most that macOS grants
 def connect(target: Target) -> "Channel":
     """Log in and start the program. To save a round trip, it is the first call that finds out
     whether that worked, and so raises for a missing Python or a refusal by sudo."""
+    if target.kind == "http":
+        raise no_shell(target.host)
     _allow_many_connections()
+    target = target.entered
+    command = launch.command(target)
     if target.kind == "local":
-        return Channel(ProcessPipes(launch.command(target.python or sys.executable, target.become)), target)
+        return Channel(ProcessPipes(command), target)
     from hermes_ops.connection import ssh
 
-    return Channel(
-        ssh.start(target, launch.for_any_shell(launch.command(target.python, target.become))), target
-    )
+    return Channel(ssh.start(target, launch.for_any_shell(command)), target)
 
 
 class Channel:

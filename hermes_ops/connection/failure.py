@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from hermes_ops.model.errors import HostError, Refused, Unreachable
+from hermes_ops.model.errors import HostError, Refused, Skipped, Unreachable
 
 Reason = Literal[
     "unknown_name",
@@ -17,6 +17,8 @@ Reason = Literal[
     "ssh_config",
     "needs_openssh",
     "sudo_refused",
+    "no_shell",
+    "no_container",
     "no_python",
     "login_failed",
     "timeout",
@@ -49,6 +51,8 @@ ADVICE: dict[Reason, tuple[type[HostError], str]] = {
     "ssh_config": (HostError, "Mend the SSH config or ansible_ssh_common_args, until `ssh -G HOST` works."),
     "needs_openssh": (Refused, "Remove ansible_connection for this host, or set it to ssh."),
     "sudo_refused": (Refused, "Allow it in sudoers, or log in as that account (ansible_user)."),
+    "no_shell": (Skipped, "Do this where it runs, or give it another ansible_connection."),
+    "no_container": (Unreachable, "Check that `docker exec CONTAINER true` works for this account."),
     "no_python": (HostError, "Install Python 3.9 or later there, or set ansible_python_interpreter to one."),
     "login_failed": (HostError, "Check that `ssh HOST true` returns at once, and the login scripts if not."),
     "timeout": (HostError, _AGAIN),
@@ -82,6 +86,10 @@ _HOST_KEY_STATES = {
 def failure(reason: Reason, detail: str, fix: str | None = None) -> HostError:
     error, usual_fix = ADVICE[reason]
     return error("connection", detail, fix or usual_fix, reason)
+
+
+def no_shell(host: str) -> HostError:
+    return failure("no_shell", f"{host} is known only over HTTP, so it has no shell to run this in")
 
 
 def host_key_failure(reason: Reason, host: str, fingerprint: str) -> HostError:

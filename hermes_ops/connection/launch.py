@@ -2,8 +2,11 @@
 
 import re
 import shlex
+import sys
 
 from hermes_ops.connection.failure import failure, last_words
+from hermes_ops.connection.target import Inside, Target
+from hermes_ops.model.container import DOCKER_FOLDERS
 from hermes_ops.model.errors import HostError
 from hermes_ops.onhost.server import SIZE_BYTES
 
@@ -23,6 +26,7 @@ _USUAL_PYTHONS = (
     '"$HOME"/.hermes/hermes-agent/venv/bin/python',
     '"$HOME"/.hermes/hermes-agent/.venv/bin/python',
     "/usr/local/lib/hermes-agent/venv/bin/python",
+    "/opt/hermes/.venv/bin/python",
     '"$HOME"/.local/bin/python3*',
     '"$HOME"/.local/share/uv/python/*/bin/python3',
     "/usr/bin/python3",
@@ -50,11 +54,42 @@ if [ "$login" = "$account" ] || [ "$(id -u)" = 0 ]; then exec "$@"; fi;
 sudo -n -H -u "$account" -- "$@" || echo "hermes-ops:no-sudo $login" >&2
 """
 
+# A command that is not our program has to be started as the account. Root may have no sudo.
+_BECOME_FULLY = """
+cd /; account=$1; shift;
+if [ "$(id -un)" = "$account" ]; then exec "$@"; fi;
+if [ "$(id -u)" = 0 ] && command -v runuser >/dev/null; then exec runuser -u "$account" -- "$@"; fi;
+exec sudo -n -H -u "$account" -- "$@"
+"""
 
-def command(python: str | None, become: str | None) -> list[str]:
+_DOCKER = f'PATH=$PATH:{":".join(DOCKER_FOLDERS).replace("~", "$HOME")}; docker "$@"'
+
+
+def command(target: Target) -> list[str]:
+    on_controller = target.kind == "local" and not target.container
+    python = target.python or (sys.executable if on_controller else None)
     pythons = _path_word(python) if python else " ".join(_USUAL_PYTHONS)
     start = _script(_FIND_PYTHON.format(pythons=pythons), _BOOT)
-    return _script(_BECOME, become, *start) if become else start
+    if target.container:
+        arguments = _docker_arguments(target.container, start, "-i")
+        start = _script(f"{_DOCKER} || echo hermes-ops:no-container >&2", *arguments)
+    return _script(_BECOME, target.become, *start) if target.become else start
+
+
+def interactive(target: Target, words: list[str], terminal: bool) -> list[str]:
+    """Any other command, where our program would run."""
+    if target.container:
+        arguments = _docker_arguments(target.container, words, "-i", *(["-t"] if terminal else []))
+        words = _script(_DOCKER, *arguments)
+    return _script(_BECOME_FULLY, target.become, *words) if target.become else words
+
+
+def _docker_arguments(inside: Inside, words: list[str], *flags: str) -> list[str]:
+    options = [*flags, *(["-u", inside.user] if inside.user else [])]
+    if not inside.stand_in:
+        return ["exec", *options, inside.name, *words]
+    options += ["--rm", "--volumes-from", inside.name, "--entrypoint", words[0]]
+    return ["run", *options, *inside.stand_in, *words[1:]]
 
 
 def for_any_shell(words: list[str]) -> str:
@@ -68,6 +103,9 @@ def why_not_started(printed: bytes, python: str | None, become: str | None) -> H
     if found:
         wanted = f"{python} is not a working Python" if python else "found no Python"
         return failure("no_python", f"{wanted} 3.9 or later on the host. {last_words(after)}".strip())
+    before, found, after = printed.rpartition(b"hermes-ops:no-container")
+    if found:
+        return failure("no_container", f"Docker did not enter the container: {last_words(before)}")
     before, found, after = printed.rpartition(b"hermes-ops:no-sudo")
     if found:
         login = last_words(after.partition(b"\n")[0])

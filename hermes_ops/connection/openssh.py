@@ -52,6 +52,11 @@ class ClientPipes(ProcessPipes):
 
 
 def start(target: Target, settings: Settings, command: str) -> ClientPipes:
+    return ClientPipes([*session(target, settings), command], never_asking())
+
+
+def session(target: Target, settings: Settings, *flags: str) -> list[str]:
+    """Log in if need be. Returns the `ssh` command line that runs one more word on the host."""
     master = settings.get("controlpath", "")  # The user's own may have taken a second factor to open.
     if not _listens(master):
         name = digest(repr((target.ssh_args, settings)))[:_NAME_LENGTH]
@@ -59,7 +64,7 @@ def start(target: Target, settings: Settings, command: str) -> ClientPipes:
         if not _listens(master):
             _open_master(target, settings, master)
     options = ["ControlMaster=no", "LogLevel=ERROR", *_known(_SESSION_WHERE_KNOWN, settings)]
-    return ClientPipes([*_ssh(target, settings, options, master), command], _never_asking())
+    return _ssh(target, settings, options, master, *flags)
 
 
 def socket_folder() -> Path:
@@ -93,7 +98,7 @@ def _open_master(target: Target, settings: Settings, master: str) -> None:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=log,
-            env=_never_asking(),
+            env=never_asking(),
             start_new_session=True,
         )
         with alarm(target.timeout, lambda: _end_with_proxy(login)) as late:
@@ -134,7 +139,7 @@ def _literal(path: str) -> str:
     return path.replace("%", "%%")
 
 
-def _never_asking() -> dict[str, str]:
+def never_asking() -> dict[str, str]:
     """BatchMode does not reach a jump host's ssh. With no terminal and no askpass, that cannot ask either."""
     return os.environ | {"SSH_ASKPASS_REQUIRE": "never", "SSH_ASKPASS": "false"}
 

@@ -1,9 +1,18 @@
 """How to reach one host, as the inventory's `ansible_*` variables say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-ConnectionKind = Literal["local", "paramiko", "ssh"]
+ConnectionKind = Literal["local", "paramiko", "ssh", "docker", "http"]
+
+
+@dataclass(frozen=True)
+class Inside:
+    """A container of the Docker engine on the machine that was logged in to."""
+
+    name: str
+    user: str | None = None
+    stand_in: tuple[str, ...] = ()  # for a stopped one: `docker run`'s last arguments, to see its volumes
 
 
 @dataclass(frozen=True)
@@ -17,3 +26,19 @@ class Target:
     python: str | None = None
     become: str | None = None  # the account to switch to after logging in
     timeout: float = 10.0  # seconds to connect
+    container: Inside | None = None  # where commands run, once logged in as `become`
+
+    @property
+    def engine(self) -> "Target":
+        """The machine that runs this host's container."""
+        if self.kind == "docker":
+            return Target(self.host, "local")
+        return replace(self, container=None)
+
+    @property
+    def entered(self) -> "Target":
+        """The `docker` kind is the controller's own account, and then a container."""
+        if self.kind != "docker":
+            return self
+        inside = self.container or Inside(self.host, self.become or self.user)
+        return Target(self.host, "local", python=self.python, container=inside)
