@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 
-from hermes_ops.hermes import services
 from hermes_ops.model.check import Check
-from hermes_ops.model.errors import HostError, Refused
+from hermes_ops.model.errors import Refused
 from hermes_ops.model.facts import Supervision
 from hermes_ops.onhost import account, files, processes
 from hermes_ops.onhost.supervisors.base import SERVICE_PATH, STOP_TIMEOUT, Supervisor
+from hermes_ops.onhost.supervisors.program import ANY_GATEWAY, Program
 
 AGENTS = "~/Library/LaunchAgents"
 DAEMONS = "/Library/LaunchDaemons"
@@ -20,15 +20,15 @@ def is_present() -> bool:
     return account.which("launchctl") is not None
 
 
-def by_served_folder() -> dict[str, list[Supervision]]:
+def by_served_folder(program: Program = ANY_GATEWAY) -> dict[str, list[Supervision]]:
     found: dict[str, list[Supervision]] = {}
-    for job, (_, served) in _gateway_jobs().items():
+    for job, (_, served) in _jobs(program).items():
         found.setdefault(served, []).append(job)
     return found
 
 
-def _gateway_jobs() -> dict[Supervision, tuple[str, str]]:
-    """Each job that runs a gateway, with its plist and the folder that it serves."""
+def _jobs(program: Program) -> dict[Supervision, tuple[str, str]]:
+    """Each job that runs such a program, with its plist and the folder that it serves."""
     jobs = {}
     for system, folder in ((False, os.path.expanduser(AGENTS)), (True, DAEMONS)):
         for name in files.names_in(folder):
@@ -40,7 +40,7 @@ def _gateway_jobs() -> dict[Supervision, tuple[str, str]]:
             plist = plistlib.loads(files.read(path) or b"")
             own_home = os.path.expanduser(f"~{plist.get('UserName', 'root')}" if system else "~")
             hermes_home = plist.get("EnvironmentVariables", {}).get("HERMES_HOME", f"{own_home}/.hermes")
-            served = services.served_folder(" ".join(plist.get("ProgramArguments", [])).split(), hermes_home)
+            served = program.served_folder(" ".join(plist.get("ProgramArguments", [])).split(), hermes_home)
             if served:
                 jobs[Supervision("launchd", plist["Label"], system)] = path, os.path.realpath(served)
     return jobs
@@ -65,7 +65,7 @@ class Launchd(Supervisor):
         if self.supervision.system and account.run(["launchctl", "version"], as_root=True).code != 0:
             detail = f"{self.supervision.unit} is a system job, and {account.name()} may not control it."
             fix = f"Let {account.name()} run `sudo launchctl` without a password, or log in as root."
-            raise Refused("gateway", detail, fix, "not_permitted", self.profile)
+            raise Refused(self.program.name, detail, fix, "not_permitted", self.profile)
         return []
 
     def definition(self) -> dict[str, bytes]:
@@ -73,21 +73,25 @@ class Launchd(Supervisor):
 
         plist = {
             "Label": self.supervision.unit,
-            "ProgramArguments": services.gateway_command(self.home.executable(), self.profile),
+            "ProgramArguments": self.program.command(self.home),
             "WorkingDirectory": self.home.path(self.profile),
             "EnvironmentVariables": {
                 "HERMES_HOME": self.home.path(self.profile),
                 "PATH": ":".join(map(os.path.expanduser, SERVICE_PATH)),
+                **self._secrets(),
             },
             "LimitLoadToSessionType": ["Aqua", "Background"],
             "RunAtLoad": True,
             "KeepAlive": True,
             "ThrottleInterval": 30,
             "ExitTimeOut": 25,
-            "StandardOutPath": self.home.path(self.profile, "logs", "gateway.log"),
+            "StandardOutPath": self.home.path(self.profile, "logs", f"{self.program.name}.log"),
             "StandardErrorPath": self._error_log,
         }
         return {os.path.expanduser(f"{AGENTS}/{self.supervision.unit}.plist"): plistlib.dumps(plist)}
+
+    def reload(self) -> None:
+        self.stop()  # launchd reads a plist only as it loads the job
 
     def set_enabled(self, enabled: bool) -> None:
         self._control("enable" if enabled else "disable", f"{self._domain()}/{self.supervision.unit}")
@@ -98,7 +102,7 @@ class Launchd(Supervisor):
             return
         os.makedirs(os.path.dirname(self._error_log), exist_ok=True)
         self.set_enabled(True)  # a disabled job cannot be loaded
-        plist, _ = _gateway_jobs()[Supervision("launchd", self.supervision.unit, self.supervision.system)]
+        plist, _ = _jobs(self.program)[Supervision("launchd", self.supervision.unit, self.supervision.system)]
         self._control("bootstrap", self._domain(), plist)
 
     def stop(self) -> None:
@@ -115,7 +119,7 @@ class Launchd(Supervisor):
 
     @property
     def _error_log(self) -> str:
-        return self.home.path(self.profile, "logs", "gateway.error.log")
+        return self.home.path(self.profile, "logs", f"{self.program.name}.error.log")
 
     def _domain(self) -> str:
         holder = loaded(self.supervision)
@@ -127,5 +131,4 @@ class Launchd(Supervisor):
     def _control(self, *arguments: str) -> None:
         done = account.run(["launchctl", *arguments], timeout=STOP_TIMEOUT, as_root=self.supervision.system)
         if done.code != 0:
-            detail = f"`launchctl {' '.join(arguments)}` failed: {self.home.redact(done.last_line)}"
-            raise HostError("gateway", detail, f"Read {self.log_hint()}.", "supervisor_failed", self.profile)
+            raise self._failed(f"launchctl {' '.join(arguments)}", done.last_line)

@@ -7,7 +7,7 @@ import re
 
 from hermes_ops.hermes import services
 from hermes_ops.model.check import Check
-from hermes_ops.model.errors import HostError, Refused
+from hermes_ops.model.errors import Refused
 from hermes_ops.model.facts import Supervision
 from hermes_ops.onhost import account, processes
 from hermes_ops.onhost.supervisors import units
@@ -15,7 +15,7 @@ from hermes_ops.onhost.supervisors.base import SERVICE_PATH, STOP_TIMEOUT, Super
 
 _UNIT = """\
 [Unit]
-Description=Hermes Agent gateway ({profile})
+Description=Hermes Agent {name} ({profile})
 After=network-online.target
 Wants=network-online.target
 StartLimitIntervalSec=0
@@ -23,7 +23,7 @@ StartLimitIntervalSec=0
 [Service]
 ExecStart={command}
 WorkingDirectory=~
-Environment={hermes_home} {path}
+Environment={hermes_home} {path}{secrets}
 Restart=always
 RestartSec=5
 RestartForceExitStatus={restart_code}
@@ -64,6 +64,11 @@ def _quote(word: str) -> str:
     return f'"{escaped.replace("%", "%%")}"'
 
 
+def _pattern(path: str) -> str:
+    """EnvironmentFile takes a glob, and knows no quotes."""
+    return re.sub(r"[\x00-\x1f\\*\[]", "?", path).replace("%", "%%")
+
+
 class Systemd(Supervisor):
     _restarts_before = "0"
 
@@ -80,7 +85,7 @@ class Systemd(Supervisor):
         command = ["systemctl", "restart", self._unit]
         if os.getuid() != 0 and account.run(["sudo", "-n", "-l", *command]).code != 0:
             raise Refused(
-                "gateway",
+                self.program.name,
                 f"{self._unit} is a system unit, and {account.name()} may not control it.",
                 f"Let {account.name()} run `sudo {' '.join(command)}` without a password, or log in as root.",
                 "not_permitted",
@@ -95,22 +100,27 @@ class Systemd(Supervisor):
         if account.run(command).code == 0 or account.run(command, as_root=True).code == 0:
             return []
         refusal = self._needs_linger(
-            "Linger is off, so the gateway would stop at logout and stay down after a reboot."
+            f"Linger is off, so the {self.program.name} would stop at logout and stay down after a reboot."
         )
         if os.path.isdir("/run/systemd/seats"):
             raise refusal
         # Without logind no logout ends the manager, and whatever started it may do so again.
-        detail = "Linger is off and there is no logind: the gateway may stay down after a reboot."
+        detail = (
+            f"Linger is off and there is no logind: the {self.program.name} may stay down after a reboot."
+        )
         return [refusal.check._replace(name="linger", status="warn", detail=detail)]
 
     def _needs_linger(self, detail: str) -> Refused:
         fix = f"As root, run: loginctl enable-linger {account.name()}"
-        return Refused("gateway", detail, fix, "no_linger", self.profile)
+        return Refused(self.program.name, detail, fix, "no_linger", self.profile)
 
     def definition(self) -> dict[str, bytes]:
-        executable, *arguments = services.gateway_command(self.home.executable(), self.profile)
+        executable, *arguments = self.program.command(self.home)
+        secrets = self.program.secrets_file(self.home)
         text = _UNIT.format(
+            name=self.program.name,
             profile=self.profile,
+            secrets=f"\nEnvironmentFile=-{_pattern(secrets)}" if secrets else "",
             command=" ".join([_quote(executable), *arguments]),
             hermes_home=_quote(f"HERMES_HOME={self.home.path(self.profile)}"),
             path=_quote("PATH=" + ":".join(map(os.path.expanduser, SERVICE_PATH))),
@@ -118,6 +128,9 @@ class Systemd(Supervisor):
             bad_config_code=services.BAD_CONFIG_EXIT_CODE,
         )
         return {f"{units.folder_of(system=False)}/{self._unit}": text.encode()}
+
+    def reload(self) -> None:
+        systemctl(self.supervision.system, "daemon-reload", as_root=self.supervision.system)
 
     def set_enabled(self, enabled: bool) -> None:
         self._control("enable" if enabled else "disable")
@@ -148,5 +161,4 @@ class Systemd(Supervisor):
         done = systemctl(system, verb, self._unit, as_root=system)
         if done.code != 0:
             command = f"{'sudo systemctl' if system else 'systemctl --user'} {verb} {self._unit}"
-            detail = f"`{command}` failed: {self.home.redact(done.last_line)}"
-            raise HostError("gateway", detail, f"Read {self.log_hint()}.", "supervisor_failed", self.profile)
+            raise self._failed(command, done.last_line)

@@ -6,9 +6,9 @@ import os
 import pwd
 import re
 
-from hermes_ops.hermes import services
 from hermes_ops.model.facts import Supervision
 from hermes_ops.onhost import account, files, processes
+from hermes_ops.onhost.supervisors.program import ANY_GATEWAY, Program
 
 USER_UNITS = "~/.config/systemd/user"
 SYSTEM_UNITS = "/etc/systemd/system"
@@ -18,12 +18,12 @@ def folder_of(system: bool) -> str:
     return SYSTEM_UNITS if system else os.path.expanduser(USER_UNITS)
 
 
-def by_served_folder() -> dict[str, list[Supervision]]:
+def by_served_folder(program: Program = ANY_GATEWAY) -> dict[str, list[Supervision]]:
     found: dict[str, list[Supervision]] = {}
     for system in (False, True):
         for name in files.names_in(folder_of(system)):
             text = _text(system, name) if name.endswith(".service") and "@." not in name else ""
-            served = _served_folder(text, system) if "gateway" in text else None
+            served = _served_folder(program, text, system) if program.may_be_in(text) else None
             if served:
                 found.setdefault(os.path.realpath(served), []).append(describe(name, system))
     return found
@@ -56,7 +56,7 @@ def _text(system: bool, name: str) -> str:
     return "\n".join(map(files.peek, [path, *drop_ins]))
 
 
-def _served_folder(text: str, system: bool) -> str | None:
+def _served_folder(program: Program, text: str, system: bool) -> str | None:
     lines = re.findall(
         r"(?m)^\s*(ExecStart|Environment|EnvironmentFile|User)\s*=(.*)$", re.sub(r"\\\r?\n", " ", text)
     )
@@ -80,4 +80,4 @@ def _served_folder(text: str, system: bool) -> str | None:
     hermes_home = env.get("HERMES_HOME") or f"{env.get('HOME', own_home)}/.hermes"
     # Split again, to see into `sh -c "hermes gateway run"`.
     command = " ".join(words(last.get("ExecStart", ""))).split()
-    return services.served_folder(command, hermes_home)
+    return program.served_folder(command, hermes_home)
