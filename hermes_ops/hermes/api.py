@@ -13,8 +13,9 @@ PORT = "API_SERVER_PORT"
 KEY = "API_SERVER_KEY"
 CORS = "API_SERVER_CORS_ORIGINS"
 MODEL_NAME = "API_SERVER_MODEL_NAME"
+YOLO = "HERMES_YOLO_MODE"  # every command runs unasked
 # The variables that are no secret, and so may leave a host as they are.
-PLAIN_VARIABLES = (ENABLED, HOST, PORT, CORS, MODEL_NAME)
+PLAIN_VARIABLES = (ENABLED, HOST, PORT, CORS, MODEL_NAME, YOLO)
 
 DRAINING_CODE = "gateway_draining"
 

@@ -42,6 +42,8 @@ def describe(home: Home, profile: str, entry: processes.Entry, salt: str) -> Pro
     started = _started(home, profile)
     listeners = network.sockets(entry.pid)
     inherited = processes.environment(entry.pid)
+    if "--yolo" in entry.command:
+        inherited[api.YOLO] = "1"  # as Hermes sets it for itself
     return Process(
         pid=entry.pid,
         identity=identity(entry),
