@@ -39,7 +39,15 @@ class Run:
 
     def perform(self, operation: Operation) -> Results:
         with self.display.following([host.name for host in self.hosts]):
-            return operation(self.fleet, self.hosts)._replace(command=self.command)
+            return self.perform_quietly(operation)
+
+    def perform_quietly(self, operation: Operation) -> Results:
+        return operation(self.fleet, self.hosts)._replace(command=self.command)
+
+    def confirm(self, question: str) -> None:
+        """Asks only on a terminal."""
+        if sys.stdin.isatty():
+            click.confirm(question, abort=True, err=True)
 
     def report(self, results: Results, show: Callable[[Results], None] = terminal.show) -> int:
         if self.as_json:
@@ -57,7 +65,7 @@ class Run:
             shown = self.perform(preview)
             if shown.has_changes:
                 terminal.show(shown, err=not sys.stdout.isatty() or self.as_json)
-                click.confirm("\nMake these changes?", abort=True, err=True)
+                self.confirm("\nMake these changes?")
         results = self.perform(operation)
         as_shown = shown is not None and _changes(shown) == _changes(results)
         return self.report(results, partial(terminal.show, changes=not as_shown))

@@ -4,6 +4,7 @@ CONFIG = "config.yaml"
 ENV = ".env"
 META = "profile.yaml"
 SOUL = "SOUL.md"
+LOGINS = "auth.json"  # OAuth logins, which are never copied or written
 MANAGED_FILES = (CONFIG, ENV, META, SOUL)
 
 PROFILES = "profiles"

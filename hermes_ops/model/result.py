@@ -10,6 +10,20 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostStatus
 
 
+class Printed(NamedTuple):
+    """How a command ended, under Ansible's names."""
+
+    rc: int
+    stdout: str
+    stderr: str
+
+
+class LogLine(NamedTuple):
+    at: float  # seconds since the epoch
+    profile: str
+    text: str
+
+
 class HostResult(NamedTuple):
     status: HostStatus
     changes: tuple[Change, ...] = ()

@@ -46,4 +46,6 @@ class Transaction(NamedTuple):
     stamp: Stamp
     stale: bool  # the checkout lacks the record's last commit, which therefore stays
     summary: list[str]
+    reversals: list[Claim]  # dropping these undoes the edits
+    undoes: str | None  # the run that this rolls back
     drain_timeout: float

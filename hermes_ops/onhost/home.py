@@ -60,16 +60,20 @@ class Home:
 
     def redact(self, text: str) -> str:
         """Some other program's words, made short and free of this home's secrets."""
+        return self.mask(text)[:300]
+
+    def mask(self, text: str) -> str:
         secrets: set[str] = set()
         for profile in self.profiles():
             secrets.update(
                 value for name, value in self.env(profile).items() if name not in api.PLAIN_VARIABLES
             )
-            secrets.update(re.findall(_CONFIG_SECRET, files.peek(self.path(profile, layout.CONFIG))))
+            for name in (layout.CONFIG, layout.LOGINS):
+                secrets.update(re.findall(_CONFIG_SECRET, files.peek(self.path(profile, name))))
         for secret in sorted(secrets, key=len, reverse=True):
             if len(secret) >= 6:
                 text = text.replace(secret, MASK)
-        return re.sub(_URL_PASSWORD, MASK, text)[:300]
+        return re.sub(_URL_PASSWORD, MASK, text)
 
 
 def peek_env(folder: str) -> dict[str, str]:

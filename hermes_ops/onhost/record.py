@@ -67,12 +67,23 @@ def describe(document: Document, salt: str) -> Record:
     return Record(
         fleet=document["fleet"],
         last=document["last"] and Stamp(**document["last"]),
-        claims=[
-            claim._replace(value=claim.value and salted(salt, claim.value)) for claim in _claims(document)
-        ],
+        claims=salted_claims(document, salt),
         debts={profile: Debt(**debt) for profile, debt in document["debts"].items()},
         unproven=[(profile, peer) for profile, peer in document["unproven"]],
     )
+
+
+def salted_claims(document: Document, salt: str) -> list[Claim]:
+    return [claim._replace(value=claim.value and salted(salt, claim.value)) for claim in _claims(document)]
+
+
+def as_written(home: Home, claims: list[Claim]) -> list[Claim]:
+    """With the digests of what each .env now holds, which only this side knows."""
+    variables = {profile: peek_env(home.path(profile)) for profile in {claim.profile for claim in claims}}
+    held = (variables[c.profile].get(str(c.path[0])) if c.file == layout.ENV else None for c in claims)
+    return [
+        claim if text is None else claim._replace(value=digest(text)) for claim, text in zip(claims, held)
+    ]
 
 
 def _claims(document: Document) -> list[Claim]:
@@ -85,17 +96,13 @@ def after(home: Home, document: Document, transaction: Transaction, debts: dict[
     claims = {claim.place: claim for claim in _claims(document)}
     for place in edits.released:
         del claims[place]
-    variables = {
-        profile: peek_env(home.path(profile)) for profile in {claim.profile for claim in edits.claims}
-    }
-    for claim in edits.claims:
-        # Only this side knows what a .env holds.
-        held = variables[claim.profile].get(str(claim.path[0])) if claim.file == layout.ENV else None
-        claims[claim.place] = claim if held is None else claim._replace(value=digest(held))
+    claims.update((claim.place, claim) for claim in as_written(home, edits.claims))
     peers = {(claim.profile, claim.name) for claim in claims.values() if claim.resource == "peer"}
     entry = {
         "id": last_id(document) + 1,
         "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "run": digest(transaction.query.salt)[:8],
+        "undoes": transaction.undoes,
         **transaction.stamp._asdict(),
         "changes": transaction.summary,
     }

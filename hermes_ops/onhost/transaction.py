@@ -13,7 +13,7 @@ from hermes_ops.model.facts import Facts, Query, Site
 from hermes_ops.model.record import Debt
 from hermes_ops.model.secret import Secret
 from hermes_ops.model.transaction import Edits, EnvValue, Transaction
-from hermes_ops.onhost import facts, files, gateway, journal, progress, record, restart, undo
+from hermes_ops.onhost import facts, files, gateway, history, journal, progress, record, restart, undo
 from hermes_ops.onhost.drain import Drain
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.lock import locked
@@ -98,6 +98,7 @@ def _carry_out(
         for write in writes:
             files.replace(write.path, write.new)
         _keep_replaced_souls(home, entry)
+        history.keep(home, entry.id, transaction.reversals)
         committed = record.after(home, document, transaction, debts)
         # Stops first, so that a port can pass from one profile to another.
         for step in sorted(steps, key=lambda step: (step.action != "stop", step.opens is not None)):

@@ -46,6 +46,9 @@ def commit(fleet: Fleet, session: Session, tally: Tally, planner: Planner) -> Pl
         observed = session.saw(outcome.facts)
         if outcome.done:
             tally.changes += plan.changes
+            if plan.undoes:  # planned again, it would find every value changed since
+                tally.checks += [*outcome.warnings, *plan.checks]
+                return plan
             left = planner(observed)
             tally.checks += [
                 *outcome.warnings,
@@ -69,6 +72,8 @@ def _request(fleet: Fleet, session: Session, plan: Plan) -> Transaction:
         stamp=checkout.stamp(fleet.inventory.folder),
         stale=_missed_apply(fleet, session) is not None,
         summary=[f"{c.action} {c.profile} {c.resource} {c.name}" for c in plan.changes],
+        reversals=plan.reversals,
+        undoes=plan.undoes,
         drain_timeout=session.host.rollout.drain_timeout,
     )
 

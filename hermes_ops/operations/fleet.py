@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol, Self
+from typing import Protocol, Self, TypeVar
 
 from hermes_ops.inventory.declared import Host, Inventory, Link
 from hermes_ops.model.change import Change
@@ -14,6 +14,8 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, HostStatus
 from hermes_ops.model.result import HostResult
 from hermes_ops.operations.session import Session
+
+Answer = TypeVar("Answer")
 
 
 class Progress(Protocol):
@@ -73,6 +75,17 @@ class Fleet:
         """Start observing hosts that jobs will ask about, so that they are not met one after another."""
         for name in names:
             _start(partial(_guarded, self.sessions[name].observed))
+
+    def gather(self, hosts: Iterable[Host], ask: Callable[[Session], Answer]) -> dict[str, Answer]:
+        """From the hosts that answer. The others' failures are for a job to meet and report."""
+        answers: dict[str, Answer] = {}
+
+        def note(name: str) -> None:
+            answers[name] = ask(self.sessions[name])
+
+        for thread in [_start(partial(_guarded, partial(note, host.name))) for host in hosts]:
+            thread.join()
+        return answers
 
     def each(self, hosts: Iterable[Host], job: Job) -> dict[str, HostResult]:
         results: dict[str, HostResult] = {}

@@ -26,6 +26,7 @@ class Display:
         self._lock = threading.Lock()
         self._doing: dict[str, str] = {}
         self._finished = 0
+        self._shown = False
         self._live: Live | None = None
 
     def step(self, host: str, doing: str) -> None:
@@ -42,12 +43,14 @@ class Display:
     @contextmanager
     def following(self, hosts: list[str]) -> Iterator[None]:
         self._doing, self._finished = dict.fromkeys(hosts, "observing"), 0
+        self._shown = True
         timer = threading.Timer(_DISPLAY_DELAY, self._draw)
         if self._stream.isatty():
             timer.start()
         try:
             yield
         finally:
+            self._shown = False
             timer.cancel()
             if timer.is_alive():
                 timer.join()
@@ -57,7 +60,7 @@ class Display:
                 click.echo(err=self._err)
 
     def _line(self, host: str, text: str) -> None:
-        if not self._stream.isatty():
+        if self._shown and not self._stream.isatty():
             click.echo(inert(f"{host}: {text}"), err=self._err)
 
     def _draw(self) -> None:

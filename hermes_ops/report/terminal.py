@@ -29,6 +29,11 @@ def show_every_check(results: Results) -> None:
     show(results, every_check=True)
 
 
+def show_problems(results: Results) -> None:
+    """On stderr, for commands whose output is something else."""
+    click.echo("".join(f"{line}\n" for line in findings(results)), nl=False, err=True)
+
+
 def findings(results: Results, changes: bool = True, every_check: bool = False) -> Iterator[str]:
     for name, result in results.hosts.items():
         yield from _host(name, result, changes, every_check)

@@ -32,20 +32,21 @@ def plan(host: Host, links: list[Link], observed: Observed) -> Plan:
         refusals=[
             check for profile in declared for source in _REFUSALS for check in source(profile, observed)
         ],
+        reversals=draft.reversals,
         removes=any(touch.dropped for touch in draft.touches),
         new_model=frozenset(
             t.claim.profile for t in draft.touches if reload.picks_the_model(t.claim.file, t.claim.path)
         ),
     )
     result.refusals.extend(_missing_hermes(host, observed))
-    unloaded = _unloaded(draft, observed)
+    changed = unloaded(draft, observed)
     # A profile that is no longer declared may still need a restart for what was taken back.
-    for profile in [*declared, *(Profile(name) for name in unloaded if name not in host.profiles)]:
-        _plan_gateway(result, host, profile, observed, unloaded.get(profile.name, []))
+    for profile in [*declared, *(Profile(name) for name in changed if name not in host.profiles)]:
+        _plan_gateway(result, host, profile, observed, changed.get(profile.name, []))
     return result
 
 
-def _unloaded(draft: Draft, observed: Observed) -> dict[str, list[str]]:
+def unloaded(draft: Draft, observed: Observed) -> dict[str, list[str]]:
     """By gateway, the changed settings that it reads only as it starts."""
     names: dict[str, list[str]] = {}
     for touch in draft.touches:

@@ -84,7 +84,7 @@ def plan(observed: Observed, destinations: dict[Link, Destination], keys: dict[L
     draft.edits.unproven.extend((link.caller.profile, link.name) for link in changed)
     notes = {(link.caller.profile, link.name): _consequence(link) for link in changed}
     changes = [change._replace(note=notes.get((change.profile, change.name))) for change in draft.changes()]
-    return Plan(draft.edits, changes)
+    return Plan(draft.edits, changes, reversals=draft.reversals)
 
 
 def left_alone(link: Link, why: Check, fatal: bool) -> Check:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
+from hermes_ops.model.record import Claim
 from hermes_ops.model.transaction import Edits
 
 
@@ -15,6 +16,8 @@ class Plan:
     refusals: list[Check] = field(default_factory=list)
     removes: bool = False  # it takes away something that an earlier apply declared
     new_model: frozenset[str] = frozenset()  # profiles whose next turn goes to another model or provider
+    reversals: list[Claim] = field(default_factory=list)
+    undoes: str | None = None  # the run that it rolls back
 
     @property
     def is_empty(self) -> bool:

@@ -29,6 +29,7 @@ class Touch(NamedTuple):
 class Draft:
     edits: Edits = field(default_factory=lambda: Edits([], {}, {}, [], [], [], []))
     touches: list[Touch] = field(default_factory=list)
+    reversals: list[Claim] = field(default_factory=list)  # dropping these, the last first, undoes the draft
 
     def changes(self) -> list[Change]:
         """One for each named thing, however many keys it has."""
@@ -55,6 +56,13 @@ def reconcile(observed: Observed, settings: list[Setting], claims: Iterable[Clai
             reconciler.drop(claim)
     for setting in settings:
         reconciler.want(setting)
+    return reconciler.finish()
+
+
+def reverse(observed: Observed, reversals: list[Claim]) -> Draft:
+    reconciler = _Reconciler(observed)
+    for reversal in reversals:
+        reconciler.reverse(reversal)
     return reconciler.finish()
 
 
@@ -91,6 +99,19 @@ class _Reconciler:
 
     def drop(self, claim: Claim) -> None:
         self._draft.edits.released.append(claim.place)
+        self._take_back(claim, dropped=True)
+
+    def reverse(self, reversal: Claim) -> None:
+        self._take_back(reversal, dropped=False)
+        known = self._claims.pop(reversal.place, None)
+        if known and known.reverts and known.previous != reversal.previous:
+            # An earlier apply made the claim, so its way back still holds.
+            document = self._document(known.profile, known.file)
+            self._draft.edits.claims.append(known._replace(value=document.digest(document.get(known.path))))
+        elif known:
+            self._draft.edits.released.append(known.place)
+
+    def _take_back(self, claim: Claim, dropped: bool) -> None:
         profile = self._observed.facts.profiles.get(claim.profile)
         if not (profile and profile.exists and (claim.reverts or claim.whole)):
             return
@@ -102,7 +123,7 @@ class _Reconciler:
         depth = claim.depth or len(path)
         new = previous if depth == len(path) and not claim.whole else ABSENT
         if document.get(path) is not ABSENT or new is not ABSENT:
-            self._change(document, claim, path, new, dropped=True)
+            self._change(document, claim, path, new, dropped)
         for length in range(len(path) - 1, depth - 1, -1):
             if document.get(path[:length]) == {}:
                 document.put(path[:length], previous if length == depth else ABSENT)
@@ -155,12 +176,25 @@ class _Reconciler:
             diff = document.diff(parent, lost, ABSENT, secret or document.is_secret(parent, lost)) + diff
         action: Action = "create" if old is ABSENT else "delete" if new is ABSENT else "update"
         self._draft.touches.append(Touch(claim, action, diff, dropped, tidying))
+        if not tidying:
+            self._draft.reversals.append(_reversal(document, claim._replace(path=path, secret=secret), new))
         document.put(path, new)
 
     def _document(self, profile: str, file: str) -> Document:
         if (profile, file) not in self._documents:
             self._documents[profile, file] = open_document(self._observed, profile, file)
         return self._documents[profile, file]
+
+
+def _reversal(document: Document, claim: Claim, new: object) -> Claim:
+    depth = _first_gap(document, claim.path)
+    replaced = document.get(claim.path[:depth])
+    claim = claim._replace(value=document.digest(new), whole=0, depth=depth, previous=None, reverts=True)
+    if replaced is ABSENT:
+        return claim
+    if claim.secret or document.is_secret(claim.path[:depth], replaced):
+        return claim._replace(reverts=False)
+    return claim._replace(previous=yaml.safe_dump({"value": replaced}))
 
 
 def _first_gap(document: Document, path: KeyPath) -> int:
