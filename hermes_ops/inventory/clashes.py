@@ -7,6 +7,7 @@ from typing import Any
 from hermes_ops.hermes import api
 from hermes_ops.hermes.names import DEFAULT_PROFILE, peer_key_variable
 from hermes_ops.hermes.platforms import MESSAGING_TOKENS
+from hermes_ops.inventory import serve
 from hermes_ops.inventory.declared import Bot, Host, Link, Profile
 from hermes_ops.inventory.hosts import Draft
 from hermes_ops.inventory.mistakes import Mistakes
@@ -26,13 +27,17 @@ def _way_in(host: Host) -> tuple[str, int] | None:
 
 
 def check(drafts: Mapping[str, Draft], links: Iterable[Link], mistakes: Mistakes) -> None:
-    certain = [draft for draft in drafts.values() if not draft.doubtful]
+    certain = [draft for draft in drafts.values() if not draft.doubtful and draft.host.target.kind != "http"]
     _homes(certain, mistakes)
     _ports(certain, mistakes)
     _tokens(drafts.values(), mistakes)
     for draft, profile in _profiles(drafts.values()):
         for path, owner in _owned_by_api_server(profile):
             _owned(draft, profile.name, path, owner, mistakes)
+    for draft in drafts.values():
+        for path, owner in serve.owned(draft):
+            _owned(draft, DEFAULT_PROFILE, path, owner, mistakes)
+    serve.check_ports(certain, same_machine, mistakes)
     for link in links:
         draft = drafts[link.caller.host]
         for name in {link.caller.profile, DEFAULT_PROFILE}:

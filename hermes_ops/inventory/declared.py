@@ -6,14 +6,23 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from hermes_ops.connection.target import Target
-from hermes_ops.hermes import api
+from hermes_ops.hermes import api, serve
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.model.secret import Secret
 
 Supervisor = Literal["auto", "systemd", "launchd", "process", "external"]
 InstallMethod = Literal["git", "pip", "docker", "nix", "desktop", "cloud"]
 # Each guard is lifted by naming it under `allow`.
-Guard = Literal["wildcard_bind", "public_bind", "other_fleet", "stale_checkout", "edited_soul"]
+Guard = Literal[
+    "wildcard_bind",
+    "public_bind",
+    "other_fleet",
+    "stale_checkout",
+    "edited_soul",
+    "serve_wildcard_bind",
+    "serve_public_bind",
+    "serve_token_only",
+]
 
 
 class LookupFailed(Exception):
@@ -59,6 +68,19 @@ class ApiServer:
 
 
 @dataclass(frozen=True)
+class Serve:
+    enabled: bool = True
+    port: int = serve.DEFAULT_PORT
+    bind: str | None = None  # None: the host's address if there is a login, else loopback
+    url: str | None = None
+    username: str | None = None
+    password: Secret | Lookup | None = None
+    token: Secret | Lookup | None = None
+    supervisor: Supervisor = "auto"
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
 class Profile:
     name: str
     config: Mapping[str | int, Any] = field(default_factory=dict)  # a leaf may be a Lookup; None removes
@@ -97,6 +119,7 @@ class Host:
     fleet: str | None = None
     install: Install | None = None
     rollout: Rollout = Rollout()
+    serve: Serve | None = None
 
 
 @dataclass(frozen=True)

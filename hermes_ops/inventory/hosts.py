@@ -6,8 +6,8 @@ from typing import Any
 from hermes_ops.connection.target import Target
 from hermes_ops.hermes import api
 from hermes_ops.hermes.names import DEFAULT_PROFILE, RESERVED_PROFILES, is_name
-from hermes_ops.inventory import scalars, schema
-from hermes_ops.inventory.declared import ApiServer, Bot, Gateway, Host, Install, Profile, Rollout
+from hermes_ops.inventory import http_hosts, scalars, schema, serve
+from hermes_ops.inventory.declared import ApiServer, Bot, Gateway, Host, Install, Profile, Rollout, Serve
 from hermes_ops.inventory.kinds import INVALID, Gathered, Reader, Results, valid
 from hermes_ops.inventory.mistakes import Mistakes, Place
 from hermes_ops.inventory.outside import Outside
@@ -39,19 +39,23 @@ class HostReader:
     def read(self, member: Member) -> Draft:
         reader = self._reader(member, DEFAULT_PROFILE)
         written = schema.HOST.gather(reader.scope.layers(OURS), reader)
+        connection = _connection(member, reader)
+        if by_url := connection.get("kind") == "http":
+            written = http_hosts.narrowed(written, member, self._mistakes)
         host_only = {key: layers for key, layers in written.items() if key not in schema.PROFILE.keys}
         read = schema.HOST.fields(host_only, reader, member.place)
-        connection = _connection(member, reader)
         fields = valid(read)
         defaults, named = fields.pop("profile_defaults", {}), fields.pop("profiles", {})
-        for key, declared in (("install", Install), ("rollout", Rollout)):
+        for key, declared in (("install", Install), ("rollout", Rollout), ("serve", Serve)):
             if key in fields:
                 fields[key] = declared(**valid(fields[key]))
         target = Target(**{"host": member.name, **valid(connection)}, become=fields.pop("user", None))
         profiles: dict[str, Profile] = {}
         draft = Draft(Host(member.name, target, profiles, **fields), member)
         whereabouts = (*connection.values(), *map(read.get, ("address", "home", "user", "machine")))
-        draft.doubtful = INVALID in whereabouts
+        draft.doubtful = INVALID in (*whereabouts, read.get("serve"), *serve.values(read))
+        if by_url:
+            defaults = http_hosts.narrowed(defaults, member, self._mistakes)
 
         profiles[DEFAULT_PROFILE] = self._profile(draft, DEFAULT_PROFILE, defaults, written, reader)
         for name, layers in named.items():
@@ -60,7 +64,11 @@ class HostReader:
             if name != DEFAULT_PROFILE:
                 reader = self._reader(member, name)
                 own = schema.NAMED_PROFILE.gather(layers, reader)
+                own = http_hosts.narrowed(own, member, self._mistakes) if by_url else own
                 profiles[name] = self._profile(draft, name, defaults, own, reader)
+        serve.check_login(draft, read.get("serve"), self._mistakes)
+        if by_url:
+            http_hosts.check(draft, self._mistakes)
         return draft
 
     def _reader(self, member: Member, profile: str) -> Reader:

@@ -117,6 +117,10 @@ class PeerGraph:
             return None
         if not server or not server.enabled:
             return f"{to} has no API server to call. Give it `api_server: {{enabled: true}}`."
+        if caller.host.target.kind == "http":
+            return f"{link.caller} is an http host, where no peer can be written. Remove `both_ways`."
+        if draft.host.target.kind == "http" and server.key is None:
+            return f"{to} is an http host, so its key cannot be read there. Give it api_server.key."
         if server.url:
             return None
         address = draft.host.address if is_wildcard(server.bind) else server.bind

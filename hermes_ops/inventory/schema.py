@@ -8,6 +8,7 @@ from hermes_ops.inventory.contents import Config, Env, SoulText
 from hermes_ops.inventory.declared import Guard, InstallMethod, Supervisor
 from hermes_ops.inventory.kinds import Choice, Kind, ListOf, PerProfile, Reader, Refused, SecretText, Section
 from hermes_ops.inventory.rendering import render
+from hermes_ops.inventory.serve import SERVE
 from hermes_ops.inventory.values import Layers, Value
 from hermes_ops.model.secret import Secret
 
@@ -106,18 +107,24 @@ HOST = Section(
         ),
         "profiles": PerProfile(NAMED_PROFILE, named=True),
         "profile_defaults": PerProfile(NAMED_PROFILE),
-        "serve": LATER,
+        "serve": SERVE,
     }
 )
 
-CONNECTIONS = {"local": "local", "ssh": "ssh", "paramiko": "paramiko", "paramiko_ssh": "paramiko"}
+CONNECTIONS = {
+    "local": "local",
+    "ssh": "ssh",
+    "paramiko": "paramiko",
+    "paramiko_ssh": "paramiko",
+    "http": "http",
+}
 CONNECTIONS |= {f"ansible.builtin.{name}": kind for name, kind in CONNECTIONS.items()}
 _NO_PASSWORDS = Refused("not supported by this release. Log in with a key file or an SSH agent.")
 _IN_SSH_CONFIG = Refused("not supported by this release. Put the `ssh` to use on PATH, and set it up there.")
 
 # Ansible's variables, and the field of Target that each fills. Of two names for a field the later wins.
 CONNECTION: dict[str, tuple[str, Kind]] = {
-    "ansible_connection": ("kind", Choice((*CONNECTIONS, "smart"), later=("docker", "http"))),
+    "ansible_connection": ("kind", Choice((*CONNECTIONS, "smart"), later=("docker",))),
     "ansible_host": ("host", scalars.WORD),
     "ansible_ssh_host": ("host", scalars.WORD),
     "ansible_user": ("user", scalars.WORD),

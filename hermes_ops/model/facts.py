@@ -36,12 +36,19 @@ class Supervision(NamedTuple):
         return f"launchd job {self.unit}" if self.kind == "launchd" else f"{self.kind} supervisor"
 
 
+class ServeQuery(NamedTuple):
+    binds: list[str]  # where it is wanted, then where one that something else runs might be
+    port: int
+    supervision: Supervision
+
+
 class Query(NamedTuple):
     site: Site
     salt: str
     supervision: dict[str, Supervision]  # by declared profile
     addresses: list[str]  # does the host have these?
     ports: list[Address]  # are these free?
+    serve: ServeQuery | None = None
 
 
 class File(NamedTuple):
@@ -110,6 +117,20 @@ class Installation(NamedTuple):
     has_aiohttp: bool | None = None  # None: the environment could not be found
 
 
+class ServeFacts(NamedTuple):
+    supervision: Supervision
+    conflict: Conflict | None
+    address: Address | None  # the declared one, if the host has it
+    pid: int | None  # None also for one in a container
+    listeners: list[Address]
+    recorded: bool  # an apply set it up
+    ours: bool  # that, or it is yet to be set up
+    outdated: bool  # its service is not as an apply would write it
+    migrated: bool
+    hash_salt: str | None
+    inherited: list[str]  # the names of the login settings in its environment
+
+
 class Facts(NamedTuple):
     hostname: str
     user: str
@@ -122,3 +143,4 @@ class Facts(NamedTuple):
     record: Record
     record_stamp: str
     interrupted: bool  # a journal is there: an apply is under way, or crashed
+    serve: ServeFacts | None = None  # None: not declared, now or before

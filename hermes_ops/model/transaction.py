@@ -27,6 +27,13 @@ class GatewayStep(NamedTuple):
     closes: int | None = None  # must not listen on this port afterwards
 
 
+class ServeStep(NamedTuple):
+    action: Literal["start", "restart", "stop", "enable"]
+    supervision: Supervision
+    reasons: list[str]
+    opens: Address | None = None  # must listen here afterwards
+
+
 class Edits(NamedTuple):
     create: list[str]  # profiles
     files: dict[tuple[str, str], str | None]  # by profile and file name; None removes the file
@@ -35,6 +42,7 @@ class Edits(NamedTuple):
     claims: list[Claim]
     released: list[Place]
     unproven: list[tuple[str, str]]
+    serve: ServeStep | None = None
 
 
 class Transaction(NamedTuple):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 
-from hermes_ops.hermes import services
 from hermes_ops.model.facts import Conflict, Supervision
 from hermes_ops.onhost import processes
 from hermes_ops.onhost.home import Home
 from hermes_ops.onhost.supervisors import launchd, systemd, units
 from hermes_ops.onhost.supervisors.base import Supervisor
+from hermes_ops.onhost.supervisors.program import Gateway, Program
 
 _OTHER_SUPERVISORS = (
     r"supervisord|s6-supervise|runsv|supervise-daemon|PM2|Hermes\.app|hermes-desktop|electron"
@@ -36,8 +36,13 @@ def control(home: Home, profile: str, supervision: Supervision) -> Supervisor:
 
 
 def identify(
-    profile: str, declared: Supervision, entry: processes.Entry | None, found: list[Supervision]
+    profile: str,
+    declared: Supervision,
+    entry: processes.Entry | None,
+    found: list[Supervision],
+    program: Program | None = None,
 ) -> Verdict:
+    program = program or Gateway(profile)
     if declared.kind == "external":
         return declared, None
     holder = _holder(entry, found, declared) if entry else None
@@ -47,22 +52,24 @@ def identify(
         candidates = [service for service in candidates if service == holder or _may_start(service)]
 
     if len(candidates) > 1:
-        detail = f"{' and '.join(map(str, candidates))} both run this gateway, and will evict each other."
+        detail = (
+            f"{' and '.join(map(str, candidates))} both run this {program.name}, and will evict each other."
+        )
         return candidates[0], Conflict("competing_units", detail, "Keep one, and stop and disable the other.")
     if entry and candidates and not holder:
         detail = (
-            f"Process {entry.pid} holds the gateway's lock outside its {candidates[0]}, which cannot start."
+            f"Process {entry.pid} runs the {program.name} outside its {candidates[0]}, which cannot start."
         )
         return candidates[0], Conflict(
             "stray_process", detail, f"End it with `kill {entry.pid}`, then apply again."
         )
     if candidates or (found and not entry):
-        return _as_declared((candidates or found)[0], declared)
+        return _as_declared(program, (candidates or found)[0], declared)
     if entry and _has_other_supervisor(entry):
         return Supervision("external"), None
     if declared.kind == "process" or (entry and declared.kind == "auto"):
         return Supervision("process"), None
-    return (found[0], None) if found else _to_install(profile, declared)
+    return (found[0], None) if found else _to_install(program, declared)
 
 
 def _holder(entry: processes.Entry, found: list[Supervision], declared: Supervision) -> Supervision | None:
@@ -101,10 +108,10 @@ def _may_start(service: Supervision) -> bool:
     return service.enabled or systemd.show(service).get("ActiveState") in ("active", "activating")
 
 
-def _as_declared(service: Supervision, declared: Supervision) -> Verdict:
+def _as_declared(program: Program, service: Supervision, declared: Supervision) -> Verdict:
     if declared.kind in ("auto", service.kind):
         return service, None
-    detail = f"The inventory says supervisor: {declared.kind}, but the gateway has the {service}."
+    detail = f"The inventory says supervisor: {declared.kind}, but the {program.name} has the {service}."
     return service, Conflict("other_supervisor", detail, "Remove that service, or declare supervisor: auto.")
 
 
@@ -113,13 +120,13 @@ def _has_other_supervisor(entry: processes.Entry) -> bool:
     return bool(parent and re.search(_OTHER_SUPERVISORS, " ".join(parent.command[:2])))
 
 
-def _to_install(profile: str, declared: Supervision) -> Verdict:
-    use_process = "Declare gateway.supervisor: process."
+def _to_install(program: Program, declared: Supervision) -> Verdict:
+    use_process = f"Declare {program.name}.supervisor: process."
     if declared.kind in ("auto", "systemd") and systemd.is_present():
-        name = _unit_name(declared) or services.unit_name(profile)
+        name = _unit_name(declared) or program.unit
         service, path = Supervision("systemd", name), f"{units.folder_of(system=False)}/{name}"
     elif declared.kind in ("auto", "launchd") and launchd.is_present():
-        name = declared.unit or services.launchd_label(profile)
+        name = declared.unit or program.label
         service, path = Supervision("launchd", name), os.path.expanduser(f"{launchd.AGENTS}/{name}.plist")
     else:
         wanted = "systemd or launchd" if declared.kind == "auto" else declared.kind
