@@ -6,7 +6,7 @@ import sys
 
 from hermes_ops.connection.failure import failure, last_words
 from hermes_ops.connection.target import Inside, Target
-from hermes_ops.model.container import DOCKER_FOLDERS
+from hermes_ops.model.container import DOCKER_FOLDERS, INSIDE, RUNNING, STAND_IN
 from hermes_ops.model.errors import HostError
 from hermes_ops.onhost.server import SIZE_BYTES
 
@@ -71,7 +71,8 @@ def command(target: Target) -> list[str]:
     pythons = _path_word(python) if python else " ".join(_USUAL_PYTHONS)
     start = _script(_FIND_PYTHON.format(pythons=pythons), _BOOT)
     if target.container:
-        arguments = _docker_arguments(target.container, start, "-i")
+        told = f"{INSIDE}={STAND_IN if target.container.stand_in else RUNNING}"
+        arguments = _docker_arguments(target.container, ["/usr/bin/env", told, *start], "-i")
         start = _script(f"{_DOCKER} || echo hermes-ops:no-container >&2", *arguments)
     return _script(_BECOME, target.become, *start) if target.become else start
 

@@ -40,5 +40,5 @@ class Target:
         """The `docker` kind is the controller's own account, and then a container."""
         if self.kind != "docker":
             return self
-        inside = self.container or Inside(self.host, self.become or self.user)
+        inside = self.container or Inside(self.host, self.user)
         return Target(self.host, "local", python=self.python, container=inside)

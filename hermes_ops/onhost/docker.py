@@ -1,7 +1,7 @@
 """The Docker engine of this machine, through its command.
 
 For a host whose Hermes is in a container, `Session.call` runs inside it. What is here runs beside the engine,
-through `Session.call_outside`, and `Session.container` is what `find` saw.
+through `session.route.call_outside`, and `session.route.container` is what `locate` saw.
 """
 
 from __future__ import annotations
@@ -10,24 +10,27 @@ import json
 import os
 from typing import Any
 
-from hermes_ops.model.container import DOCKER_FOLDERS, Compose, Container, Published
+from hermes_ops.model.container import DOCKER_FOLDERS, Compose, Container, Engine, Published, Wanted
 from hermes_ops.model.errors import HostError, Refused, Unreachable
-from hermes_ops.onhost import account
+from hermes_ops.model.facts import Site
+from hermes_ops.onhost import account, network
 
-_LABEL = "com.docker.compose."
+LABEL = "com.docker.compose."
+STOP_SECONDS = 90  # Docker's own 10 would cut a gateway's shutdown short
 
 
 def executable() -> str | None:
     return account.which("docker", *DOCKER_FOLDERS)
 
 
-def run(*arguments: str, timeout: float = 60) -> str:
+def run(*arguments: str, timeout: float = 60, variables: dict[str, str] | None = None) -> str:
     """What `docker ARGUMENTS` printed. Raises HostError if it failed."""
     program = executable()
     if program is None:
         raise HostError("docker", "No `docker` command was found.", "Put it on the PATH.", "no_docker")
     engine = {name: value for name, value in os.environ.items() if name.startswith(("DOCKER_", "SSH_AUTH"))}
-    done = account.run([program, *arguments], env=account.environment(**engine), timeout=timeout)
+    env = {**(variables or {}), **account.environment(**engine)}
+    done = account.run([program, *arguments], env=env, timeout=timeout, as_root=os.getuid() == 0)
     if done.code == 0:
         return done.out
     detail = f"`docker {' '.join(arguments)}` failed: {done.last_line[:300]}"
@@ -41,7 +44,32 @@ def run(*arguments: str, timeout: float = 60) -> str:
 
 
 def inspect(name: str) -> Container:
-    return _describe(json.loads(run("inspect", "--type", "container", name))[0])
+    return _describe(inspect_fully(name))
+
+
+def inspect_fully(name: str) -> Any:
+    """This holds the container's secrets, so it stays on the host."""
+    return json.loads(run("inspect", "--type", "container", name))[0]
+
+
+def restart(container: Container) -> None:
+    """Starts a stopped one too."""
+    run("restart", "-t", str(STOP_SECONDS), container.id, timeout=2 * STOP_SECONDS)
+
+
+def stop(container: Container) -> None:
+    run("stop", "-t", str(STOP_SECONDS), container.id, timeout=2 * STOP_SECONDS)
+
+
+def locate(wanted: Wanted, addresses: list[str]) -> Engine:
+    """All that a run needs to know from outside."""
+    container = find(wanted.name, wanted.compose, wanted.home)
+    if wanted.home == Site().home:
+        home = container.home or path_inside(container, wanted.home) or wanted.home
+    else:
+        home = path_inside(container, wanted.home) or wanted.home
+    own = {declared: found for declared in addresses if (found := network.own_address(declared))}
+    return Engine(container, home, own)
 
 
 def containers(stopped_too: bool = False) -> list[Container]:
@@ -61,8 +89,8 @@ def find(name: str | None, compose: Compose | None, home: str) -> Container:
         found = [each for each in everything if _is_service(each, compose)]
     else:
         wanted = f"the home {home}"
-        found = [each for each in everything if path_inside(each, home)]
-        found = [each for each in found if each.home == path_inside(each, home)] or found
+        found = [each for each in everything if each.home and each.home == path_inside(each, home)]
+        found = [each for each in found if each.runs_gateway] or found  # and not its dashboard
     found = [each for each in found if each.state == "running"] or found
     if len(found) == 1:
         return found[0]
@@ -89,24 +117,23 @@ def _real(path: str) -> str:
 
 def _is_service(container: Container, compose: Compose) -> bool:
     its = container.compose
-    return bool(
-        its and its.service == compose.service and _real(compose.file) in map(_real, its.file.split(","))
-    )
+    files = set(map(_real, its.file.split(","))) if its and its.service == compose.service else set()
+    return files >= set(map(_real, compose.file.split(",")))
 
 
 def _describe(said: dict[str, Any]) -> Container:
     config, host = said.get("Config") or {}, said.get("HostConfig") or {}
     labels = config.get("Labels") or {}
-    service = labels.get(f"{_LABEL}service") if labels.get(f"{_LABEL}oneoff") != "True" else None
+    service = labels.get(f"{LABEL}service") if labels.get(f"{LABEL}oneoff") != "True" else None
     # A stopped container has only what was asked for.
     ports = (said.get("NetworkSettings") or {}).get("Ports") or host.get("PortBindings") or {}
     return Container(
         id=said["Id"],
         name=said["Name"].lstrip("/"),
         state=said["State"]["Status"],
-        restarts=said.get("RestartCount", 0),
         image=said.get("Image", ""),
         image_name=config.get("Image", ""),
+        runs_gateway="gateway" in (said.get("Args") or []),
         user=config.get("User", ""),
         home=dict(pair.partition("=")[::2] for pair in config.get("Env") or []).get("HERMES_HOME"),
         mounts={
@@ -121,7 +148,6 @@ def _describe(said: dict[str, Any]) -> Container:
             for binding in bindings or []
             if port.endswith("/tcp") and binding.get("HostPort", "").isdecimal()
         ],
-        restart_policy=(host.get("RestartPolicy") or {}).get("Name") or "no",
-        compose=Compose(labels.get(f"{_LABEL}project.config_files", ""), service) if service else None,
-        project=labels.get(f"{_LABEL}project"),
+        removes_itself=bool(host.get("AutoRemove")),
+        compose=Compose(labels.get(f"{LABEL}project.config_files", ""), service) if service else None,
     )
