@@ -17,11 +17,17 @@ UNIT = "hermes-serve.service"
 LABEL = "ai.hermes.serve"
 MIGRATION = "backend_migration.json"
 
+PREFIX = "HERMES_DASHBOARD_"
 USERNAME = "HERMES_DASHBOARD_BASIC_AUTH_USERNAME"
 PASSWORD = "HERMES_DASHBOARD_BASIC_AUTH_PASSWORD"
 PASSWORD_HASH = "HERMES_DASHBOARD_BASIC_AUTH_PASSWORD_HASH"
 SECRET = "HERMES_DASHBOARD_BASIC_AUTH_SECRET"
 TOKEN = "HERMES_DASHBOARD_SESSION_TOKEN"
+# Each variable that turns OAuth on, with its key under `dashboard.oauth` in config.yaml.
+OAUTH = {
+    "HERMES_DASHBOARD_OAUTH_CLIENT_ID": ("client_id",),
+    "HERMES_DASHBOARD_OIDC_CLIENT_ID": ("self_hosted", "client_id"),
+}
 # Followed by a salt and a key, both in base64.
 HASH_PREFIX = "scrypt$16384$8$1$"
 

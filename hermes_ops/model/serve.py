@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from hermes_ops.model.facts import Address, Supervision
+from hermes_ops.model.secret import Secret
 
 
 class Server(NamedTuple):
@@ -20,3 +21,11 @@ class Server(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.arguments[0]} on {', '.join(map(str, self.listeners)) or f'port {self.port}'}"
+
+
+class Login(NamedTuple):
+    """What the inventory knows to get into a serve."""
+
+    username: str | None = None
+    password: Secret | None = None
+    token: Secret | None = None
