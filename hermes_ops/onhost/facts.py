@@ -5,7 +5,17 @@ from __future__ import annotations
 import os
 
 from hermes_ops.hermes import envfile, layout
-from hermes_ops.model.facts import Address, Env, Facts, File, GatewayFacts, ProfileFacts, Query, Supervision
+from hermes_ops.model.facts import (
+    Address,
+    Env,
+    Facts,
+    File,
+    GatewayFacts,
+    ProfileFacts,
+    Query,
+    ServeFacts,
+    Supervision,
+)
 from hermes_ops.model.secret import fingerprint
 from hermes_ops.onhost import account, files, gateway, network, record
 from hermes_ops.onhost.home import Home, open_home, peek_env
@@ -33,6 +43,7 @@ def observe(query: Query) -> Facts:
         record=record.describe(document, query.salt),
         record_stamp=record.stamp(document),
         interrupted=os.path.exists(home.ours("journal.json")),
+        serve=_serve(home, query),
     )
 
 
@@ -40,6 +51,14 @@ def stamp(home: Home, profile: str, salt: str) -> str:
     """Changes whenever anything that a plan for this profile rests on does."""
     contents = [files.peek(home.path(profile, name)) for name in layout.MANAGED_FILES]
     return fingerprint(salt, "\0".join([*contents, gateway.identity(gateway.live(home, profile))]))
+
+
+def _serve(home: Home, query: Query) -> ServeFacts | None:
+    if not (query.serve or os.path.exists(home.ours("serve.json"))):
+        return None
+    from hermes_ops.onhost.serve_state import Standing
+
+    return Standing(home, query.serve).facts()
 
 
 def _profile(home: Home, name: str, query: Query, services: list[Supervision]) -> ProfileFacts:

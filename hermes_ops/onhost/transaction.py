@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
+from functools import partial
 from typing import NamedTuple
 
 from hermes_ops.hermes import api, envfile, layout
@@ -13,7 +14,18 @@ from hermes_ops.model.facts import Facts, Query, Site
 from hermes_ops.model.record import Debt
 from hermes_ops.model.secret import Secret
 from hermes_ops.model.transaction import Edits, EnvValue, Transaction
-from hermes_ops.onhost import facts, files, gateway, history, journal, progress, record, restart, undo
+from hermes_ops.onhost import (
+    facts,
+    files,
+    gateway,
+    history,
+    journal,
+    progress,
+    record,
+    restart,
+    serve_state,
+    undo,
+)
 from hermes_ops.onhost.drain import Drain
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.lock import locked
@@ -34,7 +46,9 @@ def commit(transaction: Transaction) -> Outcome:
     with locked(home, transaction.stamp.by), Drain(home) as drain:
         undo.settle(home)
         warnings: list[Check] = []
+        serve = serve_state.Change.of(home, transaction)
         if _still_holds(home, transaction):
+            warnings += serve.prepare() if serve else []
             for step in steps:
                 warnings += supervisors[step.profile].prepare(step.persist)
             drain.wait_for(
@@ -43,7 +57,7 @@ def commit(transaction: Transaction) -> Outcome:
         # Again, because a drain takes long, and the turns that it waited for may have edited files.
         done = _still_holds(home, transaction)
         if done:
-            _carry_out(home, transaction, supervisors, drain)
+            _carry_out(home, transaction, supervisors, drain, serve)
     return Outcome(done, facts.observe(transaction.query), warnings)
 
 
@@ -72,10 +86,14 @@ def _still_holds(home: Home, transaction: Transaction) -> bool:
 
 
 def _carry_out(
-    home: Home, transaction: Transaction, supervisors: dict[str, Supervisor], drain: Drain
+    home: Home,
+    transaction: Transaction,
+    supervisors: dict[str, Supervisor],
+    drain: Drain,
+    serve: serve_state.Change | None,
 ) -> None:
     edits, document = transaction.edits, record.load(home)
-    writes = _writes(home, edits, supervisors)
+    writes = _writes(home, edits, supervisors, serve.writes() if serve else {})
     processes = {step.profile: gateway.identity(gateway.live(home, step.profile)) for step in edits.gateways}
     steps = [step for step in edits.gateways if step.profile in supervisors]
     entry = journal.Journal(
@@ -104,11 +122,16 @@ def _carry_out(
         for step in sorted(steps, key=lambda step: (step.action != "stop", step.opens is not None)):
             touched[step.profile] = supervisors[step.profile]
             restart.perform(step, supervisors[step.profile], drain)
+        if serve:
+            serve.perform()
         record.save(home, committed)
     except (HostError, OSError) as error:
         drain.release_all()
         name, _, detail, fix, reason, profile, _ = _as_check(error)
-        raise HostError(name, f"{detail} {undo.undo(home, entry, touched)}", fix, reason, profile) from None
+        undoing = partial(undo.undo, home, entry, touched)
+        raise HostError(
+            name, f"{detail} {serve.undo_around(undoing) if serve else undoing()}", fix, reason, profile
+        ) from None
     journal.close(home)
 
 
@@ -119,7 +142,9 @@ def _as_check(error: HostError | OSError) -> Check:
     return Check("write", "fail", f"{error.filename}: {error.strerror}.", fix, "write_failed")
 
 
-def _writes(home: Home, edits: Edits, supervisors: dict[str, Supervisor]) -> list[journal.Write]:
+def _writes(
+    home: Home, edits: Edits, supervisors: dict[str, Supervisor], others: dict[str, bytes]
+) -> list[journal.Write]:
     contents = {
         home.path(*place): None if text is None else text.encode() for place, text in edits.files.items()
     }
@@ -130,6 +155,7 @@ def _writes(home: Home, edits: Edits, supervisors: dict[str, Supervisor]) -> lis
     for supervisor in supervisors.values():
         if not supervisor.supervision.installed:
             contents.update(supervisor.definition())
+    contents.update(others)
     shared: dict[str, str] = {}
     for path, content in contents.items():
         other = shared.setdefault(os.path.realpath(path), path)

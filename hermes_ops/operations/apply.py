@@ -8,7 +8,7 @@ from hermes_ops.inventory.load import lookups
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.result import HostResult, Results
-from hermes_ops.operations import checkout, probe, wiring
+from hermes_ops.operations import checkout, http_host, probe, serve, wiring
 from hermes_ops.operations.commit import SECONDS_PER_GATEWAY, commit, preview
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
@@ -29,7 +29,7 @@ def apply(fleet: Fleet, hosts: list[Host]) -> Results:
 def failed_lookups(host: Host) -> list[str]:
     """Runs the host's lookups, each once in a run."""
     failures = []
-    for lookup in lookups(host):
+    for lookup in [*lookups(host), *serve.lookups(host)]:
         try:
             lookup.secret()
         except LookupFailed as failure:
@@ -68,6 +68,7 @@ class _Run:
         if not self._dry_run:
             if own:
                 probe.changed_profiles(session, tally, own)
+                tally.checks += serve.checks(session) if own.edits.serve else []
             wiring.prove(self._fleet, session, tally, wired)
 
     def _own_state(self, session: Session, tally: Tally, links: list[Link]) -> Plan:
@@ -116,6 +117,9 @@ class _Run:
             far = self._fleet.sessions[link.destination.host]
             settled = self._settled.get(far.host.name)
             try:
+                if far.host.target.kind == "http":
+                    ready[link] = http_host.destination(far, link.destination.profile)
+                    continue
                 failure = settled.exception() if settled else None
                 if failure:
                     raise failure if isinstance(failure, HostError) else HostError("internal", "It failed.")
@@ -124,9 +128,8 @@ class _Run:
                 ready[link] = peers.destination(far.host, link.destination.profile, far.observed())
             except HostError as error:
                 # A destination in the run has a result of its own to fail.
-                tally.checks.append(
-                    peers.left_alone(link, error.check, not settled and error.status != "skipped")
-                )
+                fatal = (not settled or far.host.target.kind == "http") and error.status != "skipped"
+                tally.checks.append(peers.left_alone(link, error.check, fatal))
         return ready
 
 

@@ -41,7 +41,8 @@ def commit(fleet: Fleet, session: Session, tally: Tally, planner: Planner) -> Pl
         from hermes_ops.onhost import transaction
 
         request = _request(fleet, session, plan)
-        timeout = 60 + (request.drain_timeout + SECONDS_PER_GATEWAY) * len(plan.edits.gateways)
+        services = len(plan.edits.gateways) + bool(plan.edits.serve)
+        timeout = 60 + (request.drain_timeout + SECONDS_PER_GATEWAY) * services
         outcome = session.call(transaction.commit, request, timeout=timeout)
         observed = session.saw(outcome.facts)
         if outcome.done:

@@ -12,6 +12,7 @@ from hermes_ops.inventory.declared import ApiServer, Host
 from hermes_ops.model.errors import HostError, Refused, Skipped, Unreachable
 from hermes_ops.model.facts import Address, Facts, Query, Site, Supervision
 from hermes_ops.onhost.facts import observe
+from hermes_ops.resources import serve
 from hermes_ops.resources.observed import Observed
 
 Arguments = TypeVarTuple("Arguments")
@@ -62,6 +63,8 @@ class Session:
     def call(
         self, function: Callable[[*Arguments], Result], *arguments: *Arguments, timeout: float = 60
     ) -> Result:
+        if self.host.target.kind == "http":
+            raise Skipped("connection", "Known only by its URL, and this needs a shell.", None, "no_shell")
         with self._forks:
             if self._channel is None:
                 self._channel = connect(self.host.target)
@@ -112,6 +115,7 @@ def _query(host: Host, site: Site, salt: str) -> Query:
         },
         addresses=list({server.bind for server in servers}),
         ports=list({Address(server.bind, server.port) for server in servers}),
+        serve=serve.query(host),
     )
 
 

@@ -4,7 +4,7 @@ from hermes_ops.hermes import api
 from hermes_ops.inventory.declared import Link
 from hermes_ops.model.errors import HostError
 from hermes_ops.model.secret import Secret
-from hermes_ops.operations import checkout, probe
+from hermes_ops.operations import checkout, http_host, probe
 from hermes_ops.operations.commit import commit, preview
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
@@ -68,6 +68,8 @@ def prove(fleet: Fleet, session: Session, tally: Tally, links: list[Link]) -> No
 def _fetch_key(far: Session, profile: str, expected: Destination) -> Secret:
     from hermes_ops.onhost.keys import api_key
 
+    if far.host.target.kind == "http":
+        return http_host.api_key(far.host, profile)
     observed = far.observed()
     known = listener.effective(observed, profile).key
     key = (known and known.secret) or far.call(api_key, far.site, profile)

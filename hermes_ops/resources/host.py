@@ -6,7 +6,7 @@ from hermes_ops.hermes import reload
 from hermes_ops.inventory.declared import Host, Link, Profile
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
-from hermes_ops.resources import api_server, config, env, gateway, peers, preflight, soul
+from hermes_ops.resources import api_server, config, env, gateway, peers, preflight, serve, serve_login, soul
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.plan import Plan
 from hermes_ops.resources.reconcile import Draft, reconcile
@@ -22,6 +22,7 @@ def plan(host: Host, links: list[Link], observed: Observed) -> Plan:
     settings = [
         setting for profile in declared for source in _SETTINGS for setting in source(profile, observed)
     ]
+    settings += serve.settings(host, observed)
     kept = {claim.place for claim in peers.claims_of(links, observed)}
     draft = reconcile(observed, settings, (claim for claim in facts.record.claims if claim.place not in kept))
     draft.edits.create.extend(profile.name for profile in declared if not facts.profiles[profile.name].exists)
@@ -43,7 +44,7 @@ def plan(host: Host, links: list[Link], observed: Observed) -> Plan:
     # A profile that is no longer declared may still need a restart for what was taken back.
     for profile in [*declared, *(Profile(name) for name in changed if name not in host.profiles)]:
         _plan_gateway(result, host, profile, observed, changed.get(profile.name, []))
-    return result
+    return serve.amended(result, host, observed, draft.touches)
 
 
 def unloaded(draft: Draft, observed: Observed) -> dict[str, list[str]]:
@@ -51,7 +52,11 @@ def unloaded(draft: Draft, observed: Observed) -> dict[str, list[str]]:
     names: dict[str, list[str]] = {}
     for touch in draft.touches:
         claim = touch.claim
-        if not touch.tidying and reload.needs_restart(claim.file, claim.path):
+        if (
+            not touch.tidying
+            and claim.resource != serve_login.RESOURCE
+            and reload.needs_restart(claim.file, claim.path)
+        ):
             name = claim.resource if claim.resource == api_server.RESOURCE else claim.name
             names.setdefault(gateway.serving(observed, claim.profile), []).append(name)
     return names
