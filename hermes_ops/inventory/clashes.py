@@ -21,8 +21,10 @@ def same_machine(one: Host, other: Host) -> bool:
     return _way_in(one) == _way_in(other) and not apart
 
 
-def _way_in(host: Host) -> tuple[str, int] | None:
+def _way_in(host: Host) -> tuple[object, ...] | None:
     target = host.target
+    if host.container:  # It has files and a loopback of its own.
+        return target.host.lower(), target.port or 22, host.container
     return None if target.kind == "local" else (target.host.lower(), target.port or 22)
 
 

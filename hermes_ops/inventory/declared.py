@@ -8,9 +8,10 @@ from typing import Any, Literal, Protocol, runtime_checkable
 from hermes_ops.connection.target import Target
 from hermes_ops.hermes import api, serve
 from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.model.container import Compose, Wanted
 from hermes_ops.model.secret import Secret
 
-Supervisor = Literal["auto", "systemd", "launchd", "process", "external"]
+Supervisor = Literal["auto", "systemd", "launchd", "docker", "process", "external"]
 InstallMethod = Literal["git", "pip", "docker", "nix", "desktop", "cloud"]
 # Each guard is lifted by naming it under `allow`.
 Guard = Literal[
@@ -53,6 +54,8 @@ class Gateway:
     state: Literal["running", "stopped"] | None = None  # None: neither started nor stopped
     supervisor: Supervisor = "auto"
     unit: str | None = None
+    container: str | None = None
+    compose: Compose | None = None
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,7 @@ class Host:
     address: str | None = None  # an IP address, or "tailscale"
     machine: str | None = None
     sleeps: bool = False
+    container: Wanted | None = None
     fleet: str | None = None
     install: Install | None = None
     rollout: Rollout = Rollout()

@@ -6,7 +6,7 @@ from typing import Any
 from hermes_ops.connection.target import Target
 from hermes_ops.hermes import api
 from hermes_ops.hermes.names import DEFAULT_PROFILE, RESERVED_PROFILES, is_name
-from hermes_ops.inventory import http_hosts, scalars, schema, serve
+from hermes_ops.inventory import containers, http_hosts, scalars, schema, serve
 from hermes_ops.inventory.declared import ApiServer, Bot, Gateway, Host, Install, Profile, Rollout, Serve
 from hermes_ops.inventory.kinds import INVALID, Gathered, Reader, Results, valid
 from hermes_ops.inventory.mistakes import Mistakes, Place
@@ -66,6 +66,7 @@ class HostReader:
                 own = schema.NAMED_PROFILE.gather(layers, reader)
                 own = http_hosts.narrowed(own, member, self._mistakes) if by_url else own
                 profiles[name] = self._profile(draft, name, defaults, own, reader)
+        draft.host = replace(draft.host, container=containers.wanted(draft, self._mistakes))
         serve.check_login(draft, read.get("serve"), self._mistakes)
         if by_url:
             http_hosts.check(draft, self._mistakes)

@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from hermes_ops.hermes.api import key_fault
-from hermes_ops.inventory import scalars
+from hermes_ops.inventory import containers, scalars
 from hermes_ops.inventory.contents import Config, Env, SoulText
 from hermes_ops.inventory.declared import Guard, InstallMethod, Supervisor
 from hermes_ops.inventory.kinds import Choice, Kind, ListOf, PerProfile, Reader, Refused, SecretText, Section
@@ -40,11 +40,11 @@ class Peer(Kind):
 GATEWAY = Section(
     {
         "state": Choice(("running", "stopped")),
-        "supervisor": Choice(get_args(Supervisor), later=("docker",)),
+        "supervisor": Choice(get_args(Supervisor)),
         "unit": scalars.UNIT,
         "multiplex": LATER,
-        "container": LATER,
-        "compose": LATER,
+        "container": containers.NAME,
+        "compose": containers.ComposeService(),
     }
 )
 
@@ -119,12 +119,13 @@ CONNECTIONS = {
     "http": "http",
 }
 CONNECTIONS |= {f"ansible.builtin.{name}": kind for name, kind in CONNECTIONS.items()}
+CONNECTIONS |= {"docker": "docker", "community.docker.docker": "docker"}
 _NO_PASSWORDS = Refused("not supported by this release. Log in with a key file or an SSH agent.")
 _IN_SSH_CONFIG = Refused("not supported by this release. Put the `ssh` to use on PATH, and set it up there.")
 
 # Ansible's variables, and the field of Target that each fills. Of two names for a field the later wins.
 CONNECTION: dict[str, tuple[str, Kind]] = {
-    "ansible_connection": ("kind", Choice((*CONNECTIONS, "smart"), later=("docker",))),
+    "ansible_connection": ("kind", Choice((*CONNECTIONS, "smart"))),
     "ansible_host": ("host", scalars.WORD),
     "ansible_ssh_host": ("host", scalars.WORD),
     "ansible_user": ("user", scalars.WORD),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from hermes_ops.model.container import Engine
 from hermes_ops.model.record import Record
 
 
@@ -24,7 +25,7 @@ class Address(NamedTuple):
 
 
 class Supervision(NamedTuple):
-    kind: Literal["auto", "systemd", "launchd", "process", "external"] = "auto"
+    kind: Literal["auto", "systemd", "launchd", "docker", "process", "external"] = "auto"
     unit: str | None = None
     system: bool = False  # the machine's service, and not the account's
     installed: bool = True
@@ -33,6 +34,8 @@ class Supervision(NamedTuple):
     def __str__(self) -> str:
         if self.kind == "systemd":
             return f"systemd {'system' if self.system else 'user'} unit {self.unit}"
+        if self.kind == "docker":
+            return f"container's s6 service {self.unit}" if self.unit else "container itself"
         return f"launchd job {self.unit}" if self.kind == "launchd" else f"{self.kind} supervisor"
 
 
@@ -144,3 +147,4 @@ class Facts(NamedTuple):
     record_stamp: str
     interrupted: bool  # a journal is there: an apply is under way, or crashed
     serve: ServeFacts | None = None  # None: not declared, now or before
+    engine: Engine | None = None  # for a container. The controller adds it, from outside

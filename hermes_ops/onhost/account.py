@@ -6,6 +6,7 @@ import os
 import pwd
 from typing import NamedTuple
 
+from hermes_ops.model.container import INSIDE
 from hermes_ops.model.errors import HostError, Refused
 
 # Everything else stays behind: a controller's shell holds other hosts' tokens.
@@ -55,7 +56,10 @@ def environment(**extra: str) -> dict[str, str]:
     kept = {
         key: value
         for key, value in os.environ.items()
-        if key in _INHERITED or key.startswith(_INHERITED_PREFIXES) or key.lower().endswith("_proxy")
+        if key in _INHERITED
+        or key.startswith(_INHERITED_PREFIXES)
+        or key.lower().endswith("_proxy")
+        or INSIDE in os.environ  # a container's variables are Hermes's own
     }
     return {**kept, "USER": name(), "LOGNAME": name(), **extra}
 

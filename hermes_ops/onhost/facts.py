@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from hermes_ops.hermes import envfile, layout
+from hermes_ops.model.container import INSIDE
 from hermes_ops.model.facts import (
     Address,
     Env,
@@ -67,7 +68,13 @@ def _profile(home: Home, name: str, query: Query, services: list[Supervision]) -
     env_file, env = _env(home.path(name, layout.ENV), query.salt)
     texts = {file: _text(home.path(name, file)) for file in layout.MANAGED_FILES if file != layout.ENV}
     entry = gateway.live(home, name)
-    supervision, conflict = choose.identify(name, query.supervision.get(name, Supervision()), entry, services)
+    declared = query.supervision.get(name, Supervision())
+    if INSIDE in os.environ and declared.kind in ("auto", "docker"):
+        from hermes_ops.onhost.supervisors import docker
+
+        supervision, conflict = docker.verdict(home.path(name), name, entry, services)
+    else:
+        supervision, conflict = choose.identify(name, declared, entry, services)
     process = gateway.describe(home, name, entry, query.salt) if entry else None
     return ProfileFacts(
         path=home.path(name),

@@ -60,7 +60,8 @@ def write_obstacle(path: str) -> str | None:
         return None
     status = os.stat(real)
     if os.geteuid() not in (0, status.st_uid):
-        return f"belongs to uid {status.st_uid}, and Hermes runs as uid {os.geteuid()}"
+        mend = f"`chown {os.geteuid()}:{os.getegid()}` as root gives it back"
+        return f"belongs to uid {status.st_uid}, and Hermes runs as uid {os.geteuid()} ({mend})"
     return None if status.st_mode & stat.S_IWUSR else "is read-only"
 
 

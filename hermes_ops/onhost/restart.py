@@ -35,7 +35,7 @@ def perform(step: GatewayStep, supervisor: Supervisor, drain: Drain) -> None:
             Detached(home, profile, step.supervision).stop()
         supervisor.restart()
         drain.release(profile)
-        _prove_listeners(step, supervisor, await_new_process(supervisor, old))
+        prove_listeners(step, supervisor, await_new_process(supervisor, old))
 
 
 def await_new_process(supervisor: Supervisor, old: processes.Entry | None) -> processes.Entry:
@@ -56,7 +56,7 @@ def await_new_process(supervisor: Supervisor, old: processes.Entry | None) -> pr
     raise _failure(supervisor, f"The gateway was not running after {START_TIMEOUT} s.", "start_timeout")
 
 
-def _prove_listeners(step: GatewayStep, supervisor: Supervisor, entry: processes.Entry) -> None:
+def prove_listeners(step: GatewayStep, supervisor: Supervisor, entry: processes.Entry) -> None:
     home, profile = supervisor.home, step.profile
     if step.opens and not processes.wait_until(lambda: step.opens in network.sockets(entry.pid), 5):
         elsewhere = ", ".join(map(str, network.sockets(entry.pid))) or "nothing"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused
+from hermes_ops.model.facts import Supervision
 from hermes_ops.model.record import Stamp
 from hermes_ops.model.transaction import Transaction
 from hermes_ops.operations import checkout
@@ -43,7 +44,12 @@ def commit(fleet: Fleet, session: Session, tally: Tally, planner: Planner) -> Pl
         request = _request(fleet, session, plan)
         services = len(plan.edits.gateways) + bool(plan.edits.serve)
         timeout = 60 + (request.drain_timeout + SECONDS_PER_GATEWAY) * services
-        outcome = session.call(transaction.commit, request, timeout=timeout)
+        if any(step.supervision == Supervision("docker") for step in plan.edits.gateways):
+            from hermes_ops.operations import container
+
+            outcome = container.commit(session, request, timeout)
+        else:
+            outcome = session.call(transaction.commit, request, timeout=timeout)
         observed = session.saw(outcome.facts)
         if outcome.done:
             tally.changes += plan.changes

@@ -5,14 +5,14 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar, TypeVarTuple
 
-from hermes_ops.connection.channel import Channel, connect
+from hermes_ops.connection.route import Route
 from hermes_ops.hermes import api, layout
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import ApiServer, Host
 from hermes_ops.model.errors import HostError, Refused, Skipped, Unreachable
 from hermes_ops.model.facts import Address, Facts, Query, Site, Supervision
 from hermes_ops.onhost.facts import observe
-from hermes_ops.resources import serve
+from hermes_ops.resources import published, serve
 from hermes_ops.resources.observed import Observed
 
 Arguments = TypeVarTuple("Arguments")
@@ -23,12 +23,19 @@ class Session:
     def __init__(self, host: Host, salt: str, forks: threading.Semaphore, say: Callable[[str], None]) -> None:
         self.host = host
         self.say = say
-        self.site = Site(host.home, host.bin, host.target.become)
-        self.query = _query(host, self.site, salt)
+        self._query = _query(host, salt)
+        self.route = Route(host.target, host.container, self._query.addresses)
         self._forks = forks
         self._first_contact = threading.Lock()
-        self._channel: Channel | None = None
         self._seen: Observed | HostError | None = None
+
+    @property
+    def site(self) -> Site:
+        return self.query.site
+
+    @property
+    def query(self) -> Query:
+        return published.asked_inside(self._query, self.host, self.route.engine)
 
     def observed(self) -> Observed:
         """Connects on first use. A host that could not be reached is not tried again."""
@@ -57,7 +64,7 @@ class Session:
                 "Check its Python.",
                 "bad_reply",
             )
-        self._seen = Observed(facts, self.query.salt)
+        self._seen = Observed(facts._replace(engine=self.route.engine), self._query.salt)
         return self._seen
 
     def call(
@@ -66,13 +73,10 @@ class Session:
         if self.host.target.kind == "http":
             raise Skipped("connection", "Known only by its URL, and this needs a shell.", None, "no_shell")
         with self._forks:
-            if self._channel is None:
-                self._channel = connect(self.host.target)
-            return self._channel.call(function, *arguments, timeout=timeout, on_progress=self.say)
+            return self.route.channel().call(function, *arguments, timeout=timeout, on_progress=self.say)
 
     def close(self) -> None:
-        if self._channel:
-            self._channel.close()
+        self.route.close()
 
     def _meet(self) -> None:
         host = self.host
@@ -83,7 +87,9 @@ class Session:
                 "machine", f"This machine is {here}, and not {host.machine}.", None, "other_machine"
             )
         facts = self.call(observe, self.query)
-        if is_local and host.address and host.address not in facts.addresses:
+        if not (facts.installation or self.route.engine) and self.route.find_container(host.home):
+            facts = self.call(observe, self.query)
+        if is_local and host.address and host.address not in (self.route.engine or facts).addresses:
             detail = f"This machine does not have the address {host.address}."
             raise Skipped(
                 "machine", detail, "If it is the right one, bring that network up.", "other_machine"
@@ -105,10 +111,10 @@ def default_api_server(host: Host) -> ApiServer:
     return ApiServer(enabled=True, bind=host.address or api.DEFAULT_BIND)
 
 
-def _query(host: Host, site: Site, salt: str) -> Query:
+def _query(host: Host, salt: str) -> Query:
     servers = [default_api_server(host), *(p.api_server for p in host.profiles.values() if p.api_server)]
     return Query(
-        site=site,
+        site=Site(host.home, host.bin, host.target.become),
         salt=salt,
         supervision={
             name: Supervision(p.gateway.supervisor, p.gateway.unit) for name, p in host.profiles.items()

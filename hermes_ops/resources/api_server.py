@@ -9,7 +9,7 @@ from hermes_ops.model.facts import Address
 from hermes_ops.model.record import KeyPath
 from hermes_ops.model.secret import Secret
 from hermes_ops.model.transaction import HostKey
-from hermes_ops.resources import listener
+from hermes_ops.resources import listener, published
 from hermes_ops.resources.listener import Listener
 from hermes_ops.resources.observed import ABSENT, Observed, dig
 from hermes_ops.resources.setting import KEEP, Setting, looked_up
@@ -18,6 +18,8 @@ RESOURCE = "api_server"
 
 
 def wanted_address(declared: ApiServer, observed: Observed) -> Address:
+    if published.is_behind_engine(declared, observed.facts):
+        return Address(published.EVERY_ADDRESS, declared.port)
     return Address(observed.facts.addresses.get(declared.bind, declared.bind), declared.port)
 
 

@@ -12,7 +12,7 @@ from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.record import Claim, Place
 from hermes_ops.model.secret import Secret
 from hermes_ops.model.transaction import HostKey
-from hermes_ops.resources import api_server
+from hermes_ops.resources import api_server, published
 from hermes_ops.resources.observed import Observed, dig
 from hermes_ops.resources.plan import Plan
 from hermes_ops.resources.reconcile import reconcile
@@ -33,6 +33,8 @@ def destination(host: Host, profile: str, observed: Observed) -> Destination:
     key = api_server.planned_key(host.profiles[profile], observed)
     if declared.url:
         return Destination(declared.url.rstrip("/"), key)
+    if published.is_behind_engine(declared, observed.facts):
+        return Destination(api.url(*published.front(host, declared, observed.facts)), key)
     name = host.address if declared.bind in ("0.0.0.0", "::") and host.address else declared.bind
     try:
         # A host's word for its own address goes into other hosts' files, so it has to be just that.

@@ -25,11 +25,13 @@ def installed_services() -> dict[str, list[Supervision]]:
 
 
 def control(home: Home, profile: str, supervision: Supervision) -> Supervisor:
+    from hermes_ops.onhost.supervisors import docker
     from hermes_ops.onhost.supervisors.process import Detached
 
     kinds: dict[str, type[Supervisor]] = {
         "systemd": systemd.Systemd,
         "launchd": launchd.Launchd,
+        "docker": docker.S6 if supervision.unit else docker.Container,
         "process": Detached,
     }
     return kinds[supervision.kind](home, profile, supervision)
