@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import pairwise, product
 
 import yaml
 
 from hermes_ops.inventory import hostnames
-from hermes_ops.inventory.files import Files
 from hermes_ops.inventory.mistakes import Mistakes, Near, Place, Unusable
-from hermes_ops.inventory.schema import HOST
+from hermes_ops.inventory.schema import CONNECTION, HOST
 from hermes_ops.inventory.scope import ALL, OURS, Member, Variables
+from hermes_ops.inventory.tree import Parsed, Tree
 from hermes_ops.inventory.values import Document, Value, key_path
 
 UNGROUPED = "ungrouped"
@@ -27,17 +27,22 @@ class _Group:
 
 
 class Groups:
-    def __init__(self, files: Files, mistakes: Mistakes) -> None:
+    def __init__(self, tree: Tree, mistakes: Mistakes) -> None:
         self.hosts: dict[str, Member] = {}
         self._mistakes = mistakes
         self._groups = {ALL: _Group(children={UNGROUPED: Place("")}), UNGROUPED: _Group()}
-        for document, root in files.sources():
+        for document, root in tree.sources(self._groups):
             for name, (key, node) in document.entries(root, "").items():
                 self._add_group(document, name, node, document.place(key, key_path("", name)))
         self._find_ungrouped()
         self._measure_depths()
         self.members = {name: self._members(name) for name in self._groups}
-        self._hand_out_variables(files)
+        self.hosts = {name: self.hosts[name] for name in self.members[ALL]}  # in Ansible's order
+        self._hand_out_variables(tree)
+
+    def listed_in(self, group: str) -> tuple[list[str], list[str]]:
+        """The group's own children and hosts."""
+        return list(self._groups[group].children), [] if group == ALL else list(self._groups[group].hosts)
 
     def _add_group(self, document: Document, name: str, node: yaml.Node, place: Place) -> None:
         group = self._groups.setdefault(name, _Group())
@@ -93,9 +98,21 @@ class Groups:
             return {}
         variables: Variables = document.value(node, at._replace(key="")).data
         for name, value in variables.items():
-            if name != (lower := name.lower()) and (lower == OURS or lower.startswith("ansible_")):
-                self._mistakes.add(value.place, "must be in lower case.", Near(name, [lower]))
+            self._check_name(name, value)
         return variables
+
+    def _check_name(self, name: str, value: Value) -> None:
+        """Any name is free for templates, but these were meant for us and would be passed over."""
+        if name == OURS:
+            return
+        if name != (lower := name.lower()) and (lower == OURS or lower in CONNECTION):
+            self._mistakes.add(value.place, "must be in lower case.", Near(name, [lower]))
+        elif name.startswith(f"{OURS}."):
+            self._mistakes.add(
+                value.place, "dots do not nest. Write `hermes` as a mapping: {hermes: {KEY: ...}}."
+            )
+        elif isinstance(value.data, dict) and value.data.keys() & HOST.keys and _is_slip_for(OURS, name):
+            self._mistakes.add(value.place, "holds settings that nothing reads.", Near(name, [OURS]))
 
     def _is_mapping(self, node: yaml.Node, place: Place, expected: str) -> bool:
         if isinstance(node, yaml.MappingNode) and node.tag.endswith((":map", "!unsafe")):
@@ -146,19 +163,29 @@ class Groups:
             seen.update(unseen)
         return tuple(dict.fromkeys(host for group in queue for host in self._groups[group].hosts))
 
-    def _hand_out_variables(self, files: Files) -> None:
-        """Any group's file in group_vars/ outranks every group's inline `vars`, as in Ansible."""
+    def _hand_out_variables(self, tree: Tree) -> None:
+        """As in Ansible, any file in group_vars/ outranks all inline `vars`, with `all` lowest in each."""
 
-        def in_files(kind: str, name: str) -> list[Variables]:
-            found = files.variables(kind, name)
-            return [self._variables(document, root, document.place(root)) for document, root in found]
+        def read(files: Parsed) -> list[Variables]:
+            return [self._variables(document, root, document.place(root)) for document, root in files]
 
-        groups = self._groups
-        for name in sorted(groups, key=lambda name: (groups[name].depth, groups[name].priority, name)):
+        groups, hosts = self._groups, self.hosts
+        rising = sorted(groups, key=lambda name: (groups[name].depth, groups[name].priority, name))
+        for name in rising:
             for member in self.members[name]:
-                self.hosts[member].groups.append(name)
-        filed = {name: in_files("group_vars", name) for name in groups}
-        for host in self.hosts.values():
-            host.inherited += [variables for name in host.groups for variables in groups[name].inline]
-            host.inherited += [variables for name in host.groups for variables in filed[name]]
-            host.own += in_files("host_vars", host.name)
+                hosts[member].groups.append(name)
+                hosts[member].inherited += groups[name].inline
+        for folder, name in [*product(tree.folders, rising[:1]), *product(tree.folders, rising[1:])]:
+            if filed := read(tree.variables(folder, "group_vars", name)):
+                for member in self.members[name]:
+                    hosts[member].inherited += filed
+        extra = read(tree.extra_variables())
+        for host in hosts.values():
+            for folder in tree.folders:
+                host.own += read(tree.variables(folder, "host_vars", host.name))
+            host.own += extra
+
+
+def _is_slip_for(word: str, typed: str) -> bool:
+    """With letters swapped, or one left out."""
+    return sorted(typed) == sorted(word) or any(typed == word[:n] + word[n + 1 :] for n in range(len(word)))

@@ -1,15 +1,19 @@
 """Sandboxed Jinja. Importing it takes 60 ms, so that waits until a string needs it."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sized
 from functools import cache
+from io import StringIO
 from typing import Any, NamedTuple, cast
 
 from jinja2 import ChainableUndefined, StrictUndefined, TemplateAssertionError, TemplateSyntaxError, nodes
 from jinja2 import Undefined as Undefined
 from jinja2 import UndefinedError as UndefinedError
 from jinja2.exceptions import SecurityError as SecurityError
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
+
+from hermes_ops.yamlfile.read import MAX_CHARACTERS
 
 _VARIABLE = "__variable"
 _RESULT = "result"
@@ -39,7 +43,24 @@ def missing(error: Exception, testable: bool = False) -> Undefined:
     return (_Empty if testable else _Missing)(exc=cast(Any, lambda _message: error))
 
 
-_ENVIRONMENT = ImmutableSandboxedEnvironment(
+class TooLarge(Exception):
+    pass
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset(("*", "**"))
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        """Refuses before the memory is taken."""
+        for one, times in ((left, right), (right, left)):
+            if isinstance(one, Sized) and isinstance(times, int) and len(one) * times > MAX_CHARACTERS:
+                raise TooLarge
+        if operator == "**" and isinstance(left, int) and left.bit_length() * right > MAX_CHARACTERS:
+            raise TooLarge
+        return super().call_binop(context, operator, left, right)
+
+
+_ENVIRONMENT = _Sandbox(
     undefined=_Missing,
     keep_trailing_newline=True,
     trim_blocks=True,
@@ -85,8 +106,18 @@ class Template:
     def render(self, variable: Callable[[str, int], Any], known: Container[str]) -> Any:
         """Text, or for a lone `{{ expression }}` its value. `variable` takes a name and its line."""
         context = {name: variable(name, 1) for name in self._assigned if name in known}
-        module = self._compiled.make_module(context | {_VARIABLE: variable})
-        return getattr(module, _RESULT) if self._is_expression else str(module)
+        context[_VARIABLE] = variable
+        if self._is_expression:
+            result = getattr(self._compiled.make_module(context), _RESULT)
+            if isinstance(result, str | list) and len(result) > MAX_CHARACTERS:
+                raise TooLarge
+            return result
+        text = StringIO()
+        for piece in self._compiled.generate(context):
+            if text.tell() + len(piece) > MAX_CHARACTERS:
+                raise TooLarge
+            text.write(piece)
+        return text.getvalue()
 
 
 @cache

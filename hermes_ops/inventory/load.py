@@ -1,48 +1,76 @@
 """From files to an Inventory, or to every mistake in them."""
 
+import gc
 from collections.abc import Iterator, Mapping
+from dataclasses import is_dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from hermes_ops.inventory import clashes
 from hermes_ops.inventory.declared import Host, Inventory, Lookup
-from hermes_ops.inventory.files import Files, find
 from hermes_ops.inventory.groups import Groups
-from hermes_ops.inventory.hosts import HostReader
+from hermes_ops.inventory.hosts import Draft, HostReader
 from hermes_ops.inventory.mistakes import Mistakes, Place
 from hermes_ops.inventory.outside import Outside
 from hermes_ops.inventory.peers import PeerGraph
 from hermes_ops.inventory.rendering import Deferred
+from hermes_ops.inventory.sources import Sources
+from hermes_ops.inventory.tree import Tree
 
 
-def load(path: Path | None) -> Inventory:
+class Loaded(NamedTuple):
+    """An inventory, with how it was written: for showing it, and for rendering more with its variables."""
+
+    inventory: Inventory
+    groups: Groups
+    drafts: Mapping[str, Draft]
+    outside: Outside
+
+
+def load(sources: Sources | Path | None) -> Inventory:
     """Raises InventoryError. No secret's lookup is run."""
-    path = find(path)
+    if not isinstance(sources, Sources):
+        sources = Sources((sources,) if sources else ())
+    return load_as_written(sources).inventory
+
+
+def load_as_written(sources: Sources) -> Loaded:
+    gc.disable()  # nothing made here is garbage, and searching it takes half the time of a large inventory
+    try:
+        return _load(sources)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _load(sources: Sources) -> Loaded:
     mistakes = Mistakes()
-    files = Files(path, mistakes)
-    groups = Groups(files, mistakes)
-    if not files.intact:
+    tree = Tree(sources, mistakes)
+    groups = Groups(tree, mistakes)
+    if not tree.intact:
         mistakes.raise_any()  # what the unread file sets would show up as further mistakes
     if not groups.hosts and not mistakes:
-        mistakes.add(Place(path.name), "lists no hosts. Start with `all: {hosts: {NAME: }}`.")
-    reader = HostReader(Outside(files.folder), mistakes)
+        mistakes.add(Place(tree.name), "lists no hosts. Start with `all: {hosts: {NAME: }}`.")
+    outside = Outside(tree.folder, sources.vault_ids)
+    reader = HostReader(outside, mistakes)
     drafts = {name: reader.read(member) for name, member in groups.hosts.items()}
     links = PeerGraph(drafts, groups.members, mistakes).links()
     clashes.check(drafts, links, mistakes)
     mistakes.raise_any()
-    return Inventory(
-        files.folder, {name: draft.host for name, draft in drafts.items()}, groups.members, links
-    )
+    hosts = {name: draft.host for name, draft in drafts.items()}
+    return Loaded(Inventory(tree.folder, hosts, groups.members, links), groups, drafts, outside)
 
 
 def lookups(host: Host) -> Iterator[Lookup]:
-    for profile in host.profiles.values():
-        key = profile.api_server and profile.api_server.key
-        yield from _lookups_in([profile.env, profile.config, key, profile.soul and profile.soul.text])
+    """Every secret of the host that waits to be fetched, under whichever key."""
+    return _lookups_in(host)
 
 
 def _lookups_in(data: object) -> Iterator[Lookup]:
     if isinstance(data, Deferred):
         yield data
-    elif isinstance(data, Mapping | list):
+    elif is_dataclass(data):
+        yield from _lookups_in([getattr(data, name) for name in data.__dataclass_fields__])
+    elif isinstance(data, Mapping | list | tuple):
         for member in data.values() if isinstance(data, Mapping) else data:
             yield from _lookups_in(member)

@@ -2,14 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from hermes_ops.inventory import programs
 from hermes_ops.inventory.files import read_beside
 from hermes_ops.inventory.mistakes import Near, Place, Unusable
 
 KINDS = ("env", "file", "pipe")
-PIPE_SECONDS = 120.0  # long enough to unlock a password manager
 
 
 class Once:
@@ -31,47 +31,37 @@ class Once:
 
 
 class Outside:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, vault_ids: Sequence[str] = ()) -> None:
         self.folder = folder
+        self._vault_ids = vault_ids
         self._asked: dict[tuple[str, str], Once] = {}
 
     def look_up(self, kind: str, subject: str, place: Place) -> str:
+        return self._once(kind, subject, place, f"lookup('{kind}') failed: ")
+
+    def decrypt(self, ciphertext: str, place: Place) -> str:
+        return self._once("vault", ciphertext, place, "")
+
+    def _once(self, kind: str, subject: str, place: Place, preamble: str) -> str:
         job = Once(lambda: self._fetch(kind, subject, place))
         outcome = self._asked.setdefault((kind, subject), job).result()
         if isinstance(outcome, Unusable):
-            raise Unusable(place, f"lookup('{kind}') failed: {outcome.message}")
+            raise Unusable(place, preamble + outcome.message)
         return outcome
 
     def _fetch(self, kind: str, subject: str, place: Place) -> str:
         if kind == "env":
             return os.environ.get(subject, "")
-        text = read_beside(self.folder, subject, place)[1] if kind == "file" else self._pipe(subject, place)
-        return text.rstrip()
-
-    def _pipe(self, command: str, place: Place) -> str:
-        """Neither the command nor what it prints is ever shown: any of them may hold the secret."""
-        import subprocess
-
+        if kind == "vault":
+            return programs.decrypt(subject, self._vault_ids, place)
+        if kind == "file":
+            text = read_beside(self.folder, subject, place)[1]
+            return (self.decrypt(text, place) if text.startswith(programs.VAULT_HEADER) else text).rstrip()
         try:
-            done = subprocess.run(
-                command,
-                shell=True,
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                timeout=PIPE_SECONDS,
-                encoding="utf-8-sig",
-            )
-        except subprocess.TimeoutExpired:
-            seen = f"took more than {PIPE_SECONDS:g} seconds"
-        except UnicodeDecodeError:
-            seen = "printed something that is not UTF-8 text"
-        else:
-            if done.returncode == 0:
-                return done.stdout
-            seen = f"exited with status {done.returncode}"
-        raise Unusable(place, f"the command {seen}. Run it in the inventory's folder to see why.")
+            return programs.output(["/bin/sh", "-c", subject], self.folder).rstrip()
+        except programs.Failed as failure:
+            message = f"the command {failure}. Run it in the inventory's folder to see why."
+            raise Unusable(place, message) from None
 
 
 def known_kind(name: object, place: Place) -> str:

@@ -13,8 +13,8 @@ _TERM = re.compile(r"(?:[^\s:\[\]]|\[[^\]]*\])+")
 _SUBSCRIPT = re.compile(r"(.+)\[(?:(-?[0-9]{1,9})|([0-9]{1,9}):([0-9]{0,9}))\]")
 
 
-def select(inventory: Inventory, pattern: str | None) -> list[Host]:
-    """The hosts that match, in the inventory's order. Raises InventoryError if there are none."""
+def select(inventory: Inventory, pattern: str | None, place: Place = _LIMIT) -> list[Host]:
+    """The hosts that match, in the inventory's order. Raises InventoryError, at `place`, for none."""
     if pattern is None:
         return list(inventory.hosts.values())
     mistakes = Mistakes()
@@ -24,7 +24,7 @@ def select(inventory: Inventory, pattern: str | None) -> list[Host]:
         if not chosen:
             raise Unusable(_LIMIT, f"{pattern!r} matches no host.")
     except Unusable as unusable:
-        mistakes.add(unusable.place, unusable.message, unusable.near)
+        mistakes.add(place if unusable.place is _LIMIT else unusable.place, unusable.message, unusable.near)
     mistakes.raise_any()
     return [host for name, host in inventory.hosts.items() if name in chosen]
 

@@ -7,8 +7,9 @@ from hermes_ops.inventory.declared import LookupFailed
 from hermes_ops.inventory.mistakes import Mistake, Near, Place, Unusable
 from hermes_ops.inventory.outside import Once, known_kind
 from hermes_ops.inventory.scope import CIRCULAR, Scope
-from hermes_ops.inventory.values import Layers, Value, key_path
+from hermes_ops.inventory.values import Decrypted, Encrypted, Layers, Value, key_path
 from hermes_ops.model.secret import Secret
+from hermes_ops.yamlfile.read import MAX_CHARACTERS
 
 T = TypeVar("T")
 # Why some text cannot be used, in words that do not quote it; None if it can.
@@ -95,6 +96,12 @@ class _Rendering:
             return [self.native([item]) for item in value.data]
         if not value.templated:
             return _as_written(value)
+        if isinstance(value.data, Encrypted | Decrypted):
+            self.looked_up = True
+            if isinstance(value.data, Encrypted):
+                return self._scope.outside.decrypt(value.data, value.place) if self._run_lookups else "1"
+            if not value.text:
+                return str(value.data)
         from hermes_ops.inventory import jinja
 
         def variable(name: str, line: int) -> Any:
@@ -130,6 +137,10 @@ class _Rendering:
             return job()
         except Unusable:
             raise
+        except jinja.TooLarge:
+            raise Unusable(
+                value.place, f"the template gives more than {MAX_CHARACTERS:,} characters."
+            ) from None
         except jinja.SecurityError:
             raise Unusable(value.place, "the template does something that the sandbox forbids.") from None
         except Exception as error:  # a filter can raise anything, and quote its input

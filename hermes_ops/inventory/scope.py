@@ -33,6 +33,7 @@ class Scope:
         self.outside = outside
         self._given: dict[str, str | list[str]] = {
             "inventory_hostname": host.name,
+            "inventory_hostname_short": host.name.partition(".")[0],
             "inventory_dir": str(outside.folder),
             "group_names": sorted(name for name in host.groups if name != ALL),
             "profile": profile,

@@ -14,6 +14,7 @@ from hermes_ops.yamlfile.read import MAX_DIGITS, TAG
 _TYPED = {TAG + name for name in ("null", "bool", "int", "float")}
 _TEXT = {TAG + name for name in ("str", "timestamp", "value", "merge")} | {"!unsafe"}
 _COLLECTIONS = {TAG + "map", TAG + "seq", "!unsafe"}
+_JSON_TAGS = {"__ansible_vault": "!vault", "__ansible_unsafe": "!unsafe"}
 _JINJA = re.compile(r"\{[{%#]")
 _KEY = re.compile(r"[\w./@-]{0,64}")
 _CONSTRUCTOR = SafeConstructor()
@@ -24,6 +25,17 @@ class Opaque:
     """A value that cannot be read, which matters only if it is needed."""
 
     why: str
+
+
+_UNKNOWN_TAG = Opaque('has an unknown YAML tag. Put quotes around a value that starts with "!".')
+
+
+class Encrypted(str):
+    """The ciphertext of a `!vault` value. Opening it counts as a lookup."""
+
+
+class Decrypted(str):
+    """Text from an encrypted file, which is as secret as a lookup's result."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -62,7 +74,8 @@ def locate(layers: Layers, *path: str) -> Place:
 class Document:
     """Turns the nodes of one file into values."""
 
-    def __init__(self, file: str, mistakes: Mistakes) -> None:
+    def __init__(self, file: str, mistakes: Mistakes, encrypted: bool = False) -> None:
+        self.encrypted = encrypted
         self.file = file
         self.mistakes = mistakes
 
@@ -94,37 +107,42 @@ class Document:
     def value(self, node: yaml.Node, place: Place, unsafe: bool = False) -> Value:
         unsafe = unsafe or node.tag == "!unsafe"
         if isinstance(node, yaml.ScalarNode):
-            data = _scalar(node)
-            return Value(place, data, node.value, not unsafe and isinstance(data, str) and has_jinja(data))
+            return self._scalar_value(node, place, unsafe)
         if node.tag not in _COLLECTIONS:
-            return Value(place, _unknown_tag(node))
+            return Value(place, _UNKNOWN_TAG)
         if isinstance(node, yaml.SequenceNode):
             items = [
                 self.value(item, self.place(item, f"{place.key}[{index}]"), unsafe)
                 for index, item in enumerate(node.value)
             ]
             return Value(place, items, templated=any(item.templated for item in items))
+        entries = self.entries(node, place.key)
         members = {}
-        for text, (key, member) in self.entries(node, place.key).items():
+        for text, (key, member) in entries.items():
+            if text in _JSON_TAGS and len(entries) == 1 and isinstance(member, yaml.ScalarNode):
+                return self.value(yaml.ScalarNode(_JSON_TAGS[text], member.value), place)
             members[text] = self.value(member, self.place(key, key_path(place.key, text)), unsafe)
             members[text].name = _scalar(key)
         return Value(place, members, templated=any(member.templated for member in members.values()))
+
+    def _scalar_value(self, node: yaml.Node, place: Place, unsafe: bool) -> Value:
+        if node.tag in ("!vault", "!vault-encrypted"):
+            return Value(place, Encrypted(node.value), templated=True)
+        data = _scalar(node)
+        templated = not unsafe and isinstance(data, str) and has_jinja(data)
+        if self.encrypted and data and isinstance(data, str):
+            return Value(place, Decrypted(data), data if templated else "", templated=True)
+        return Value(place, data, node.value, templated)
 
 
 def _scalar(node: yaml.Node) -> Any:
     if node.tag in _TEXT:
         return node.value
     if node.tag not in _TYPED:
-        return _unknown_tag(node)
+        return _UNKNOWN_TAG
     if len(node.value) > MAX_DIGITS:
         return node.value
     try:
         return _CONSTRUCTOR.yaml_constructors[node.tag](_CONSTRUCTOR, node)
     except (ValueError, LookupError, OverflowError):
         return Opaque(f"is not a valid {node.tag.removeprefix(TAG)}. Correct it, or put it in quotes.")
-
-
-def _unknown_tag(node: yaml.Node) -> Opaque:
-    if node.tag == "!vault":
-        return Opaque("is needed, but this release cannot open !vault. Use \"{{ lookup('pipe', ...) }}\".")
-    return Opaque('has an unknown YAML tag. Put quotes around a value that starts with "!".')

@@ -81,7 +81,7 @@ def test_groups_hold_their_childrens_hosts(loaded):
         ("all: {hosts: {vps: {Hermes: {}}}}", 'Did you mean "hermes"?'),
         ("all:\n\thosts:\n", "inventory.yml:2: not valid YAML"),
         ("# nothing yet\n", "lists no hosts"),
-        ("$ANSIBLE_VAULT;1.1;AES256\n6162\n", "cannot open an encrypted file"),
+        ("$ANSIBLE_VAULT;1.1;AES256\n6162\n", "is encrypted, and ansible-vault"),
     ],
 )
 def test_mistakes_of_structure(mistakes, text, wanted):

@@ -7,10 +7,11 @@ import pytest
 
 from hermes_ops.inventory import schema
 from hermes_ops.inventory.declared import ApiServer, Gateway, Install, Required, Rollout, Soul
-from hermes_ops.inventory.kinds import Choice, ListOf, Section
+from hermes_ops.inventory.kinds import Choice, ListOf, Refused, Section
 from hermes_ops.model.secret import Secret
 
-DOCS = (Path(__file__).parents[2] / "docs/inventory.md").read_text()
+PAGES = Path(__file__).parents[2] / "docs"
+DOCS = (PAGES / "inventory.md").read_text()
 
 
 def test_all_mistakes_come_together_and_a_groups_only_once(mistakes):
@@ -127,7 +128,6 @@ def test_values_keep_their_meaning(host):
         ("env: {A: [hunter2]}", "env.A: expected text"),
         ("env: {A: {required: false}}", "env.A: expected text, null or {required: true}"),
         ("env: {A: !hunter2 x}", "env.A: has an unknown YAML tag"),
-        ("env: {A: !vault hunter2}", "env.A: is needed, but this release cannot open !vault"),
         ("env: {A: hunter2, A: hunter2}", "env.A: duplicate key"),
         ("config: {model.default: hunter2}", "Write `model: {default: ...}`"),
         ("config: {a: {on: hunter2}}", "a.on: YAML reads this key as neither"),
@@ -148,21 +148,11 @@ def test_a_mistake_names_its_key_and_never_its_value(mistake, settings, wanted):
     assert "hunter2" not in message
 
 
-@pytest.mark.parametrize(
-    "variables",
-    [
-        "hermes: {serve: {enabled: true}}",
-        "hermes: {routines: {}}",
-        "hermes: {gateway: {multiplex: true}}",
-        "hermes: {gateway: {supervisor: docker}}",
-        "hermes: {profiles: {a: {create: {clone: default}}}}",
-        "hermes: {profiles: {a: {state: absent}}}",
-        "ansible_connection: docker",
-        "ansible_password: !vault x",
-    ],
-)
-def test_what_this_release_lacks_is_refused_by_name(mistake, variables):
-    assert "not supported by this release" in mistake(variables)
+def test_what_this_release_lacks_is_refused_by_name(mistake, monkeypatch):
+    monkeypatch.setitem(schema.HOST.keys, "teleport", Refused())
+    monkeypatch.setitem(schema.HOST.keys, "engine", Choice(("steam",), later=("warp",)))
+    for variables in ["hermes: {teleport: {}}", "hermes: {engine: warp}", "ansible_ssh_executable: rsh"]:
+        assert "not supported by this release" in mistake(variables)
 
 
 @pytest.mark.parametrize(
@@ -187,20 +177,25 @@ def _keys(kind, prefix=""):
             yield from _keys(member, f"{prefix}{key}.")
 
 
-def test_the_docs_list_exactly_the_schemas_keys_and_their_choices():
+def test_every_key_and_choice_is_in_the_docs():
+    pages = "\n".join(page.read_text() for page in PAGES.rglob("*.md"))
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", pages, re.DOTALL))
+    words = set(re.findall(r"\w+", code))
     kinds = dict([*_keys(schema.HOST), *_keys(schema.NAMED_PROFILE)])
     kinds |= {name: kind for name, (_, kind) in schema.CONNECTION.items()}
-    reference = DOCS[DOCS.index("## Keys of any profile") : DOCS.index("## Templates")]
-    rows = {
-        key: rest
-        for first, rest in re.findall(r"^\| (`.*?) \|(.*)", reference, re.MULTILINE)
-        for key in re.findall(r"`(.*?)`", first)
-    }
-    assert rows.keys() == kinds.keys()
+    wanted = {key: key.rpartition(".")[2] for key, kind in kinds.items() if not isinstance(kind, Refused)}
     for key, kind in kinds.items():
         choice = kind.item if isinstance(kind, ListOf) else kind
         for word in choice.choices if isinstance(choice, Choice) else ():
-            assert f"`{word.removeprefix('ansible.builtin.')}`" in rows[key]
+            wanted[f"{key}: {word}"] = word.removeprefix("ansible.builtin.")
+    assert [key for key, word in wanted.items() if word not in words] == []
+
+
+def test_the_reference_lists_no_key_that_the_schema_lacks():
+    reference = DOCS[DOCS.index("## Keys of any profile") : DOCS.index("## Templates")]
+    rows = re.findall(r"^\| (`.*?) \|", reference, re.MULTILINE)
+    known = dict([*_keys(schema.HOST), *_keys(schema.NAMED_PROFILE)]).keys() | schema.CONNECTION.keys()
+    assert {key for row in rows for key in re.findall(r"`(.*?)`", row)} - known == set()
 
 
 def test_the_example_in_the_docs_loads(loaded):

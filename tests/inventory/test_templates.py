@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hermes_ops.inventory import outside
+from hermes_ops.inventory import programs
 from hermes_ops.inventory.declared import LookupFailed
 from hermes_ops.inventory.load import lookups
 from hermes_ops.model.secret import Secret
@@ -85,7 +85,9 @@ def test_lookups(rendered, monkeypatch, tmp_path, template, text):
         ("{{ lookup('env', 'A') hunter2 }}", "is not valid Jinja"),
         ("{{ lookup('env', 'A') | from_toml }}", "No filter named 'from_toml'"),
         ("{{ lookup('url', 'A') }}", "this kind of lookup is not supported"),
-        ("a{{ encrypted }}", "cannot open !vault"),
+        ("{{ 'a' * 10**10 }}", "gives more than 4,000,000 characters"),
+        ("{{ 9**(9**9) }}", "gives more than"),
+        ("{% for a in range(99999) %}{{ 'a' * 99999 }}{% endfor %}", "gives more than"),
         ("{{ ''.__class__ }}", "the sandbox forbids"),
         ("{{ 'hunter2' + 1 }}", "failed with TypeError"),
         ("{{ hermes.env.A }}", "is defined in terms of itself"),
@@ -126,7 +128,7 @@ def test_a_failed_lookup_says_where_and_shows_no_secret(host, capfd, template, w
 
 
 def test_a_pipe_has_a_time_limit(rendered, monkeypatch):
-    monkeypatch.setattr(outside, "PIPE_SECONDS", 0.05)
+    monkeypatch.setattr(programs, "SECONDS", 0.05)
     with pytest.raises(LookupFailed, match="took more than"):
         rendered("{{ lookup('pipe', 'exec sleep 60') }}").secret()
 
