@@ -19,8 +19,11 @@ def settings(profile: Profile, observed: Observed) -> Iterator[Setting]:
     if profile.soul is None:
         return
     current = (observed.text(profile.name, layout.SOUL) or "").strip()
-    unwritten = not current or (current.startswith(_STOCK_OPENING) and current.endswith(_STOCK_ENDING))
-    seeded = profile.soul.once and (_claim(profile, observed) is not None or not unwritten) and bool(current)
+    seeded = (
+        profile.soul.once
+        and bool(current)
+        and (_claim(profile, observed) is not None or not _is_stock(current))
+    )
     wanted = KEEP if seeded else looked_up(profile.soul.text)
     yield Setting(profile.name, "soul", layout.SOUL, layout.SOUL, WHOLE_TEXT, wanted)
 
@@ -32,10 +35,16 @@ def refusals(profile: Profile, observed: Observed) -> Iterator[Check]:
         current = document.get(WHOLE_TEXT)
         if claim is None or current is ABSENT or setting.value is KEEP or "edited_soul" in profile.allow:
             return
-        if document.fingerprint(current) not in (claim.value, document.fingerprint(setting.value)):
+        known = (claim.value, document.fingerprint(setting.value))
+        if document.fingerprint(current) not in known and not _is_stock(str(current).strip()):
             detail = f"{observed.facts.profiles[profile.name].path}/SOUL.md was edited since it was applied."
             fix = "Copy the edit into the inventory, or declare `allow: [edited_soul]` to write over it."
             yield Check("soul", "fail", detail, fix, "edited_soul", profile.name)
+
+
+def _is_stock(text: str) -> bool:
+    """Hermes's is one paragraph."""
+    return text.startswith(_STOCK_OPENING) and text.endswith(_STOCK_ENDING) and "\n" not in text
 
 
 def _claim(profile: Profile, observed: Observed) -> Claim | None:
