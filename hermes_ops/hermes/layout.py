@@ -7,6 +7,11 @@ SOUL = "SOUL.md"
 LOGINS = "auth.json"  # OAuth logins, which are never copied or written
 MANAGED_FILES = (CONFIG, ENV, META, SOUL)
 
+AUTH = "auth.json"
+SKILLS = "skills"
+NO_BUNDLED_SKILLS = ".no-bundled-skills"
+
+ACTIVE_PROFILE = "active_profile"
 PROFILES = "profiles"
 PROFILE_FOLDERS = ("memories", "sessions", "skills", "skins", "logs", "plans", "workspace", "cron", "home")
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 from hermes_ops.connection.target import Target
 from hermes_ops.hermes import api, serve
 from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.declared_bots import BotMode, Creation, Routine, Skills
 from hermes_ops.model.container import Compose, Wanted
 from hermes_ops.model.secret import Secret
 
@@ -20,6 +21,8 @@ Guard = Literal[
     "other_fleet",
     "stale_checkout",
     "edited_soul",
+    "edited_skill",
+    "edited_script",
     "serve_wildcard_bind",
     "serve_public_bind",
     "serve_token_only",
@@ -93,6 +96,10 @@ class Profile:
     gateway: Gateway = Gateway()
     api_server: ApiServer | None = None
     allow: frozenset[Guard] = frozenset()
+    create: Creation = field(default_factory=Creation)
+    skills: Skills = field(default_factory=Skills)
+    routines: Mapping[str, Routine] = field(default_factory=dict)
+    bot: BotMode | None = None
 
 
 @dataclass(frozen=True)
@@ -114,6 +121,7 @@ class Host:
     name: str
     target: Target
     profiles: Mapping[str, Profile]  # `default` is always there, and first
+    absent: Mapping[str, Profile] = field(default_factory=dict)  # these are not among `profiles`
     home: str = "~/.hermes"
     bin: str | None = None
     address: str | None = None  # an IP address, or "tailscale"

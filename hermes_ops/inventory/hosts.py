@@ -6,7 +6,7 @@ from typing import Any
 from hermes_ops.connection.target import Target
 from hermes_ops.hermes import api
 from hermes_ops.hermes.names import DEFAULT_PROFILE, RESERVED_PROFILES, is_name
-from hermes_ops.inventory import containers, http_hosts, scalars, schema, serve
+from hermes_ops.inventory import bots, containers, http_hosts, scalars, schema, serve
 from hermes_ops.inventory.declared import ApiServer, Bot, Gateway, Host, Install, Profile, Rollout, Serve
 from hermes_ops.inventory.kinds import INVALID, Gathered, Reader, Results, valid
 from hermes_ops.inventory.mistakes import Mistakes, Place
@@ -51,7 +51,8 @@ class HostReader:
                 fields[key] = declared(**valid(fields[key]))
         target = Target(**{"host": member.name, **valid(connection)}, become=fields.pop("user", None))
         profiles: dict[str, Profile] = {}
-        draft = Draft(Host(member.name, target, profiles, **fields), member)
+        absent: dict[str, Profile] = {}
+        draft = Draft(Host(member.name, target, profiles, absent, **fields), member)
         whereabouts = (*connection.values(), *map(read.get, ("address", "home", "user", "machine")))
         draft.doubtful = INVALID in (*whereabouts, read.get("serve"), *serve.values(read))
         if by_url:
@@ -65,8 +66,10 @@ class HostReader:
                 reader = self._reader(member, name)
                 own = schema.NAMED_PROFILE.gather(layers, reader)
                 own = http_hosts.narrowed(own, member, self._mistakes) if by_url else own
-                profiles[name] = self._profile(draft, name, defaults, own, reader)
+                profile = self._profile(draft, name, defaults, own, reader)
+                (profiles if name in draft.peers else absent)[name] = profile
         draft.host = replace(draft.host, container=containers.wanted(draft, self._mistakes))
+        bots.check(profiles, draft.place, self._mistakes)
         serve.check_login(draft, read.get("serve"), self._mistakes)
         if by_url:
             http_hosts.check(draft, self._mistakes)
@@ -82,8 +85,13 @@ class HostReader:
         }
         ours = {key: layers for key, layers in written.items() if key in schema.NAMED_PROFILE.keys}
         read = schema.NAMED_PROFILE.fields(ours, reader, draft.member.place)
-        # `state` and `create` take only their defaults so far.
-        fields = {key: value for key, value in valid(read).items() if key not in ("state", "create")}
+        fields = valid(read)
+        if name == DEFAULT_PROFILE:
+            fields.pop("create", None)  # from `profile_defaults`, and meant for the others
+        if fields.pop("state", None) == "absent":
+            if name != DEFAULT_PROFILE:
+                return Profile(name, gateway=Gateway(**valid(fields.get("gateway"))))
+            self._mistakes.add(draft.place(name, "state"), bots.DEFAULT_STAYS)
         draft.peers[name] = fields.pop("peers", ())
         fields["allow"] = frozenset(fields.get("allow", ()))
         gateway = Gateway(**valid(fields.pop("gateway", None)))

@@ -4,11 +4,14 @@ from typing import Any, get_args
 
 from hermes_ops.hermes.api import key_fault
 from hermes_ops.inventory import containers, scalars
+from hermes_ops.inventory.bots import DEFAULT_STAYS, BotKind, Create
 from hermes_ops.inventory.contents import Config, Env, SoulText
 from hermes_ops.inventory.declared import Guard, InstallMethod, Supervisor
 from hermes_ops.inventory.kinds import Choice, Kind, ListOf, PerProfile, Reader, Refused, SecretText, Section
 from hermes_ops.inventory.rendering import render
+from hermes_ops.inventory.routines import Routines
 from hermes_ops.inventory.serve import SERVE
+from hermes_ops.inventory.skills import SkillsKind
 from hermes_ops.inventory.values import Layers, Value
 from hermes_ops.model.secret import Secret
 
@@ -72,23 +75,24 @@ PROFILE = Section(
         "api_server": API_SERVER,
         "peers": ListOf(Peer()),
         "allow": ListOf(Choice(get_args(Guard))),
-        "skills": LATER,
-        "routines": LATER,
-        "bot": LATER,
+        "skills": SkillsKind(),
+        "routines": Routines(),
+        "bot": BotKind(),
     }
 )
 
 NAMED_PROFILE = Section(
     {
         **PROFILE.keys,
-        "state": Choice(("present",), later=("absent",)),
-        "create": Choice(("fresh",), later=("empty", "clone")),
+        "state": Choice(("present", "absent")),
+        "create": Create(),
     }
 )
 
 HOST = Section(
     {
         **PROFILE.keys,
+        "state": Refused(DEFAULT_STAYS),
         "home": scalars.HOME,
         "bin": scalars.LINE,
         "user": scalars.WORD,

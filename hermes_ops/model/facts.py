@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from hermes_ops.model.belongings import Belongings, Wanted
 from hermes_ops.model.container import Engine
 from hermes_ops.model.record import Record
 
@@ -51,6 +52,7 @@ class Query(NamedTuple):
     supervision: dict[str, Supervision]  # by declared profile
     addresses: list[str]  # does the host have these?
     ports: list[Address]  # are these free?
+    wanted: dict[str, Wanted]  # by declared profile
     serve: ServeQuery | None = None
 
 
@@ -139,6 +141,7 @@ class Facts(NamedTuple):
     user: str
     installation: Installation | None
     profiles: dict[str, ProfileFacts]
+    belongings: dict[str, Belongings]
     managed_env: Env  # /etc/hermes, which overrides every profile
     managed_config: File
     addresses: dict[str, str]  # of those asked about, the ones that the host has, as IP addresses

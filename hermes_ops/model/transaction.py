@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, Union
 
+from hermes_ops.model.chores import Chore, CopyOf
 from hermes_ops.model.facts import Address, Query, Supervision
 from hermes_ops.model.record import Claim, Place, Stamp
 from hermes_ops.model.secret import Secret
@@ -13,7 +14,7 @@ class HostKey(NamedTuple):
     """An API key that the host provides: the good one that its gateway was started with, or a new one."""
 
 
-EnvValue = Union[Secret, HostKey, None]
+EnvValue = Union[Secret, HostKey, CopyOf, None]
 
 
 class GatewayStep(NamedTuple):
@@ -42,6 +43,7 @@ class Edits(NamedTuple):
     claims: list[Claim]
     released: list[Place]
     unproven: list[tuple[str, str]]
+    chores: list[Chore]
     serve: ServeStep | None = None
 
 

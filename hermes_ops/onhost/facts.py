@@ -18,7 +18,7 @@ from hermes_ops.model.facts import (
     Supervision,
 )
 from hermes_ops.model.secret import fingerprint
-from hermes_ops.onhost import account, files, gateway, network, record
+from hermes_ops.onhost import account, belongings, files, gateway, network, record
 from hermes_ops.onhost.home import Home, open_home, peek_env
 from hermes_ops.onhost.supervisors import choose
 
@@ -29,19 +29,24 @@ def observe(query: Query) -> Facts:
     services = choose.installed_services()
     addresses = {declared: own for declared in query.addresses if (own := network.own_address(declared))}
     ports = [Address(addresses[host], port) for host, port in query.ports if host in addresses]
+    names = dict.fromkeys([*home.profiles(), *query.supervision])
+    recorded = record.describe(document, query.salt)
     return Facts(
         hostname=os.uname().nodename,
         user=account.name(),
         installation=home.installation(),
         profiles={
             name: _profile(home, name, query, services.get(os.path.realpath(home.path(name)), []))
-            for name in dict.fromkeys([*home.profiles(), *query.supervision])
+            for name in names
+        },
+        belongings={
+            name: belongings.survey(home, name, query.wanted.get(name), recorded.claims) for name in names
         },
         managed_env=gateway.describe_env(peek_env(layout.MANAGED_SCOPE), query.salt),
         managed_config=File(files.peek(f"{layout.MANAGED_SCOPE}/{layout.CONFIG}")),
         addresses=addresses,
         busy_ports=[port for port in ports if network.is_busy(port)],
-        record=record.describe(document, query.salt),
+        record=recorded,
         record_stamp=record.stamp(document),
         interrupted=os.path.exists(home.ours("journal.json")),
         serve=_serve(home, query),

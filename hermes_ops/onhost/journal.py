@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hermes_ops.hermes import envfile, layout
 from hermes_ops.model.facts import Supervision
-from hermes_ops.onhost import files, record
+from hermes_ops.onhost import chores, files, record
 from hermes_ops.onhost.home import Home
 
 # Latin-1 maps bytes to JSON text and back, one to one.
@@ -34,6 +34,7 @@ class Journal(NamedTuple):
     folders: list[str]
     writes: list[Write]
     gateways: list[Before]
+    chores: dict[str, Any]
 
 
 def save(home: Home, journal: Journal) -> None:
@@ -44,6 +45,7 @@ def save(home: Home, journal: Journal) -> None:
         "format": record.FORMAT,
         "id": journal.id,
         "folders": journal.folders,
+        "chores": journal.chores,
         "writes": [{"path": path, "old": text(old), "new": text(new)} for path, old, new in journal.writes],
         "gateways": [
             {**before._asdict(), "supervision": before.supervision._asdict()} for before in journal.gateways
@@ -64,6 +66,7 @@ def load(home: Home) -> Journal | None:
         document["folders"],
         [Write(row["path"], content(row["old"]), content(row["new"])) for row in document["writes"]],
         [Before(**{**row, "supervision": Supervision(**row["supervision"])}) for row in document["gateways"]],
+        document["chores"],
     )
 
 
@@ -73,7 +76,7 @@ def close(home: Home) -> None:
 
 def restore_files(journal: Journal) -> list[str]:
     """Put back what is still as we left it. Returns the files that someone else has edited since."""
-    edited = []
+    edited = chores.take_back(journal.chores)
     for path, old, new in reversed(journal.writes):
         files.discard(files.draft_of(path))
         now = files.read(path)

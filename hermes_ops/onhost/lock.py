@@ -21,7 +21,7 @@ def locked(home: Home, holder: str) -> Iterator[None]:
         os.makedirs(folder, 0o700, exist_ok=True)
     descriptor = os.open(home.ours("lock"), os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        if not processes.wait_until(lambda: _try_lock(descriptor), _PATIENCE):
+        if not processes.wait_until(lambda: try_lock(descriptor), _PATIENCE):
             detail = f"Another run holds this host: {files.peek(home.ours('lock')).strip()}."
             raise Refused("lock", detail, "Try again when it has finished.", "locked")
         os.ftruncate(descriptor, 0)
@@ -31,7 +31,7 @@ def locked(home: Home, holder: str) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _try_lock(descriptor: int) -> bool:
+def try_lock(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

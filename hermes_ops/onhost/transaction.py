@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hermes_ops.hermes import api, envfile, layout
 from hermes_ops.model.check import Check
+from hermes_ops.model.chores import CopyOf
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.facts import Facts, Query, Site
 from hermes_ops.model.record import Debt
@@ -26,6 +27,7 @@ from hermes_ops.onhost import (
     serve_state,
     undo,
 )
+from hermes_ops.onhost.chores import Chores, still_hold
 from hermes_ops.onhost.drain import Drain
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.lock import locked
@@ -82,7 +84,8 @@ def _still_holds(home: Home, transaction: Transaction) -> bool:
     same_profiles = all(
         facts.stamp(home, name, salt) == stamp for name, stamp in transaction.expected.items()
     )
-    return same_profiles and record.stamp(record.load(home)) == transaction.record_stamp
+    same_skills = still_hold(home, transaction.edits.chores)
+    return same_profiles and same_skills and record.stamp(record.load(home)) == transaction.record_stamp
 
 
 def _carry_out(
@@ -96,11 +99,13 @@ def _carry_out(
     writes = _writes(home, edits, supervisors, serve.writes() if serve else {})
     processes = {step.profile: gateway.identity(gateway.live(home, step.profile)) for step in edits.gateways}
     steps = [step for step in edits.gateways if step.profile in supervisors]
+    chores = Chores(home, edits.chores, record.last_id(document) + 1)
     entry = journal.Journal(
         id=record.last_id(document) + 1,
         folders=_missing_folders(home, edits, writes),
         writes=writes,
         gateways=[journal.Before(step.profile, step.supervision, processes[step.profile]) for step in steps],
+        chores=chores.notes(),
     )
     debts = {
         step.profile: Debt(processes[step.profile], step.reasons)
@@ -115,15 +120,19 @@ def _carry_out(
             os.mkdir(folder, 0o700)
         for write in writes:
             files.replace(write.path, write.new)
+        chores.write()
         _keep_replaced_souls(home, entry)
         history.keep(home, entry.id, transaction.reversals)
         committed = record.after(home, document, transaction, debts)
         # Stops first, so that a port can pass from one profile to another.
         for step in sorted(steps, key=lambda step: (step.action != "stop", step.opens is not None)):
+            if step.action != "stop":
+                chores.archive()
             touched[step.profile] = supervisors[step.profile]
             restart.perform(step, supervisors[step.profile], drain)
         if serve:
             serve.perform()
+        chores.archive()
         record.save(home, committed)
     except (HostError, OSError) as error:
         drain.release_all()
@@ -133,6 +142,7 @@ def _carry_out(
             name, f"{detail} {serve.undo_around(undoing) if serve else undoing()}", fix, reason, profile
         ) from None
     journal.close(home)
+    chores.tidy()
 
 
 def _as_check(error: HostError | OSError) -> Check:
@@ -172,6 +182,8 @@ def _value(home: Home, profile: str, value: EnvValue) -> str | None:
         return None
     if isinstance(value, Secret):
         return value.reveal()
+    if isinstance(value, CopyOf):
+        return home.env(value.profile).get(value.name)
     current = gateway.api_key(home, profile, gateway.live(home, profile))
     return secrets.token_hex(32) if api.key_fault(current) else current
 

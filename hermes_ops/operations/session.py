@@ -12,7 +12,7 @@ from hermes_ops.inventory.declared import ApiServer, Host
 from hermes_ops.model.errors import HostError, Refused, Skipped, Unreachable
 from hermes_ops.model.facts import Address, Facts, Query, Site, Supervision
 from hermes_ops.onhost.facts import observe
-from hermes_ops.resources import published, serve
+from hermes_ops.resources import bots, published, serve
 from hermes_ops.resources.observed import Observed
 
 Arguments = TypeVarTuple("Arguments")
@@ -117,9 +117,11 @@ def _query(host: Host, salt: str) -> Query:
         site=Site(host.home, host.bin, host.target.become),
         salt=salt,
         supervision={
-            name: Supervision(p.gateway.supervisor, p.gateway.unit) for name, p in host.profiles.items()
+            name: Supervision(p.gateway.supervisor, p.gateway.unit)
+            for name, p in {**host.profiles, **host.absent}.items()
         },
         addresses=list({server.bind for server in servers}),
+        wanted={name: bots.wanted(profile) for name, profile in host.profiles.items()},
         ports=list({Address(server.bind, server.port) for server in servers}),
         serve=serve.query(host),
     )

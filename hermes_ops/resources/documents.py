@@ -6,7 +6,7 @@ import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from hermes_ops.hermes import layout
+from hermes_ops.hermes import cron, layout
 from hermes_ops.model.record import KeyPath
 from hermes_ops.model.secret import MASK, Secret, digest, salted
 from hermes_ops.model.transaction import Edits, EnvValue, HostKey
@@ -173,5 +173,15 @@ class EnvDocument(Document):
 
 
 def open_document(observed: Observed, profile: str, file: str) -> Document:
-    kinds: dict[str, type[Document]] = {layout.ENV: EnvDocument, layout.SOUL: TextDocument}
-    return kinds.get(file, YamlDocument)(observed, profile, file)
+    from hermes_ops.resources import routines, skills  # their documents build on these
+
+    kinds: dict[str, type[Document]] = {
+        layout.ENV: EnvDocument,
+        layout.SOUL: TextDocument,
+        layout.SKILLS: skills.SkillFolders,
+        skills.SWITCHES: skills.SkillSwitches,
+        cron.JOBS: routines.Jobs,
+    }
+    return kinds.get(file, routines.Script if file.startswith(cron.SCRIPTS) else YamlDocument)(
+        observed, profile, file
+    )

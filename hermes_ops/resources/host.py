@@ -4,47 +4,81 @@ from collections.abc import Iterator
 
 from hermes_ops.hermes import reload
 from hermes_ops.inventory.declared import Host, Link, Profile
-from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
-from hermes_ops.resources import api_server, config, env, gateway, peers, preflight, serve, serve_login, soul
+from hermes_ops.resources import (
+    api_server,
+    bot_mode,
+    bots,
+    config,
+    env,
+    gateway,
+    peers,
+    preflight,
+    profiles,
+    routines,
+    serve,
+    serve_login,
+    skills,
+    soul,
+)
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.plan import Plan
 from hermes_ops.resources.reconcile import Draft, reconcile
+from hermes_ops.resources.setting import Setting
 
-_SETTINGS = (config.settings, env.settings, soul.settings, api_server.settings)
-_REFUSALS = (env.refusals, soul.refusals)
-_CHECKS = (config.checks, env.checks)
+_SETTINGS = (
+    config.settings,
+    env.settings,
+    soul.settings,
+    api_server.settings,
+    bot_mode.settings,
+    skills.settings,
+    routines.settings,
+)
+_REFUSALS = (env.refusals, soul.refusals, skills.refusals, routines.refusals)
+_CHECKS = (config.checks, env.checks, routines.checks)
 
 
 def plan(host: Host, links: list[Link], observed: Observed) -> Plan:
     """The entries of `links`, the declared peers, are left alone. All others of ours are dropped."""
-    declared, facts = list(host.profiles.values()), observed.facts
-    settings = [
-        setting for profile in declared for source in _SETTINGS for setting in source(profile, observed)
-    ]
+    observed, seeds = profiles.seeded(host, observed, _settings)
+    declared, leaving, facts = list(host.profiles.values()), profiles.leaving(host, observed), observed.facts
+    settings = [setting for profile in declared for setting in _settings(profile, observed)]
+    # A profile goes to the archive as it is.
+    archived = [claim.place for claim in facts.record.claims if claim.profile in host.absent]
     settings += serve.settings(host, observed)
-    kept = {claim.place for claim in peers.claims_of(links, observed)}
+    kept = {claim.place for claim in peers.claims_of(links, observed)} | {*archived}
     draft = reconcile(observed, settings, (claim for claim in facts.record.claims if claim.place not in kept))
-    draft.edits.create.extend(profile.name for profile in declared if not facts.profiles[profile.name].exists)
+    draft.edits.released.extend(archived)
     result = Plan(
         draft.edits,
-        changes=[*(Change(name, "profile", name, "create") for name in draft.edits.create), *draft.changes()],
+        changes=[*profiles.create(draft.edits, seeds), *draft.changes()],
         checks=[check for profile in declared for source in _CHECKS for check in source(profile, observed)],
         refusals=[
             check for profile in declared for source in _REFUSALS for check in source(profile, observed)
         ],
         reversals=draft.reversals,
-        removes=any(touch.dropped for touch in draft.touches),
+        removes=bool(leaving) or any(touch.dropped for touch in draft.touches),
         new_model=frozenset(
             t.claim.profile for t in draft.touches if reload.picks_the_model(t.claim.file, t.claim.path)
         ),
     )
     result.refusals.extend(_missing_hermes(host, observed))
+    bots.complete(result, host, observed)
     changed = unloaded(draft, observed)
+    for profile in leaving:
+        if (server := gateway.serving(observed, profile.name)) != profile.name:
+            changed.setdefault(server, []).append(f"profile {profile.name}")
+        _plan_gateway(result, host, profile, observed, [])
+        profiles.archive(result, profile, observed)
     # A profile that is no longer declared may still need a restart for what was taken back.
     for profile in [*declared, *(Profile(name) for name in changed if name not in host.profiles)]:
         _plan_gateway(result, host, profile, observed, changed.get(profile.name, []))
     return serve.amended(result, host, observed, draft.touches)
+
+
+def _settings(profile: Profile, observed: Observed) -> list[Setting]:
+    return [setting for source in _SETTINGS for setting in source(profile, observed)]
 
 
 def unloaded(draft: Draft, observed: Observed) -> dict[str, list[str]]:

@@ -45,13 +45,13 @@ class Observed:
     def yaml(self, profile: str, file: str = layout.CONFIG) -> Tree:
         """Shared between callers, so not to be edited."""
         try:
-            return self._parse(self.text(profile, file) or "")
+            return self.parse(self.text(profile, file) or "")
         except YamlError as error:
             raise self.refusal(profile, file, error) from None
 
     def managed_config(self) -> Tree:
         try:
-            return self._parse(self.facts.managed_config.text or "")
+            return self.parse(self.facts.managed_config.text or "")
         except YamlError:
             return {}  # as for Hermes
 
@@ -60,7 +60,7 @@ class Observed:
             profile, f"{self.facts.profiles[profile].path}/{file}:{error.line}: {error.cause}"
         )
 
-    def _parse(self, text: str) -> Tree:
+    def parse(self, text: str) -> Tree:
         if text not in self._parsed:
             self._parsed[text] = parse(text)
         return self._parsed[text]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
+from hermes_ops.model.chores import SkillsCopy
 from hermes_ops.model.record import Claim
 from hermes_ops.model.transaction import Edits
 
@@ -30,6 +31,8 @@ class Plan:
         return {
             *edits.create,
             *edits.env,
+            *(chore.profile for chore in edits.chores),
+            *(chore.source for chore in edits.chores if isinstance(chore, SkillsCopy)),
             *(profile for profile, _ in edits.files),
             *(step.profile for step in edits.gateways),
             *(claim.profile for claim in edits.claims),

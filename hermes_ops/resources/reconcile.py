@@ -27,7 +27,7 @@ class Touch(NamedTuple):
 
 @dataclass
 class Draft:
-    edits: Edits = field(default_factory=lambda: Edits([], {}, {}, [], [], [], []))
+    edits: Edits = field(default_factory=lambda: Edits([], {}, {}, [], [], [], [], []))
     touches: list[Touch] = field(default_factory=list)
     reversals: list[Claim] = field(default_factory=list)  # dropping these, the last first, undoes the draft
 
@@ -129,10 +129,11 @@ class _Reconciler:
                 document.put(path[:length], previous if length == depth else ABSENT)
 
     def finish(self) -> Draft:
-        for (profile, file), document in self._documents.items():
+        # By name, so that config.yaml is saved before what adds to it.
+        for (profile, file), document in sorted(self._documents.items()):
             if document.tree is not document.original:
                 found = self._observed.facts.profiles[profile]
-                if found.files[file].unwritable:
+                if file in found.files and found.files[file].unwritable:
                     raise unusable_file(profile, f"{found.path}/{file} {found.files[file].unwritable}.")
                 document.save(self._draft.edits)
         return self._draft

@@ -1,10 +1,11 @@
 """Undoing one apply: each thing that it changed goes back whole, or stays as it is."""
 
+from hermes_ops.hermes import layout
 from hermes_ops.inventory.declared import Profile
 from hermes_ops.model.check import Check
 from hermes_ops.model.history import Entry
 from hermes_ops.model.record import Claim
-from hermes_ops.resources import api_server, gateway, host, peers
+from hermes_ops.resources import api_server, gateway, host, peers, routines
 from hermes_ops.resources.documents import open_document
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.plan import Plan
@@ -24,9 +25,11 @@ def plan(entry: Entry, reversals: list[Claim], observed: Observed) -> Plan:
     checks = [
         Check("rollback", "warn", f"{resource} {name} stays: {why}.", _BY_INVENTORY, "not_undone", profile)
         for (profile, resource, name), why in obstacles.items()
-        if resource != "gateway"
+        if resource not in ("gateway", "cron_job")
     ]
     result = Plan(draft.edits, draft.changes(), checks, undoes=entry.run)
+    for name in [name for name, file in draft.edits.files if file == layout.CONFIG]:
+        result.changes.extend(routines.follow_model(Profile(name), observed, draft.edits))
     for name, changed in host.unloaded(draft, observed).items():
         # As an undeclared gateway: restarted if it runs, and otherwise left alone.
         if step := gateway.step(Profile(name), observed, changed):
@@ -44,6 +47,8 @@ def _thing(summary: str) -> Thing:
 def _obstacle(keys: list[Claim], observed: Observed) -> str | None:
     if not keys:
         return "a rollback covers settings only"
+    if any(key.file == layout.SKILLS and key.previous for key in keys):
+        return "a skill's files come only from the controller"
     if not all(key.reverts for key in keys):
         return "an old secret never comes back"
     if keys[0].resource in (api_server.RESOURCE, peers.RESOURCE) and not _opened(keys):
