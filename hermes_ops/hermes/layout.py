@@ -4,10 +4,9 @@ CONFIG = "config.yaml"
 ENV = ".env"
 META = "profile.yaml"
 SOUL = "SOUL.md"
-LOGINS = "auth.json"  # OAuth logins, which are never copied or written
 MANAGED_FILES = (CONFIG, ENV, META, SOUL)
 
-AUTH = "auth.json"
+AUTH = "auth.json"  # OAuth logins, which are never copied or written
 SKILLS = "skills"
 NO_BUNDLED_SKILLS = ".no-bundled-skills"
 

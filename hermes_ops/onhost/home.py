@@ -68,7 +68,7 @@ class Home:
             secrets.update(
                 value for name, value in self.env(profile).items() if name not in api.PLAIN_VARIABLES
             )
-            for name in (layout.CONFIG, layout.LOGINS):
+            for name in (layout.CONFIG, layout.AUTH):
                 secrets.update(re.findall(_CONFIG_SECRET, files.peek(self.path(profile, name))))
         for secret in sorted(secrets, key=len, reverse=True):
             if len(secret) >= 6:
