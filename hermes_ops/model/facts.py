@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from hermes_ops.model.belongings import Belongings, Wanted
 from hermes_ops.model.container import Engine
+from hermes_ops.model.firewall import FirewallFacts
 from hermes_ops.model.record import Record
 
 
@@ -54,6 +55,8 @@ class Query(NamedTuple):
     ports: list[Address]  # are these free?
     wanted: dict[str, Wanted]  # by declared profile
     serve: ServeQuery | None = None
+    firewall: bool = False  # could we run one?
+    public: tuple[str, ...] = ()  # are these an overlay network's all the same?
 
 
 class File(NamedTuple):
@@ -151,3 +154,5 @@ class Facts(NamedTuple):
     interrupted: bool  # a journal is there: an apply is under way, or crashed
     serve: ServeFacts | None = None  # None: not declared, now or before
     engine: Engine | None = None  # for a container. The controller adds it, from outside
+    firewall: FirewallFacts | None = None  # None: not asked about, and never applied
+    overlays: tuple[tuple[str, str], ...] = ()  # address and interface

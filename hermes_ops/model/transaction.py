@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Union
 
 from hermes_ops.model.chores import Chore, CopyOf
 from hermes_ops.model.facts import Address, Query, Supervision
+from hermes_ops.model.firewall import FirewallStep
 from hermes_ops.model.record import Claim, Place, Stamp
 from hermes_ops.model.secret import Secret
 
@@ -45,6 +46,7 @@ class Edits(NamedTuple):
     unproven: list[tuple[str, str]]
     chores: list[Chore]
     serve: ServeStep | None = None
+    firewall: FirewallStep | None = None
 
 
 class Transaction(NamedTuple):

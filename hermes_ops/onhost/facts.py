@@ -17,6 +17,7 @@ from hermes_ops.model.facts import (
     ServeFacts,
     Supervision,
 )
+from hermes_ops.model.firewall import FirewallFacts
 from hermes_ops.model.secret import fingerprint
 from hermes_ops.onhost import account, belongings, files, gateway, network, record
 from hermes_ops.onhost.home import Home, open_home, peek_env
@@ -49,8 +50,22 @@ def observe(query: Query) -> Facts:
         record=recorded,
         record_stamp=record.stamp(document),
         interrupted=os.path.exists(home.ours("journal.json")),
+        firewall=_firewall(home) if query.firewall or os.path.exists(home.ours("firewall.json")) else None,
+        overlays=_overlays(query.public) if query.public else (),
         serve=_serve(home, query),
     )
+
+
+def _firewall(home: Home) -> FirewallFacts:
+    from hermes_ops.onhost.firewall import state
+
+    return state.observe(home)
+
+
+def _overlays(addresses: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    from hermes_ops.onhost.routes import overlays
+
+    return tuple(overlays(list(addresses)).items())
 
 
 def stamp(home: Home, profile: str, salt: str) -> str:

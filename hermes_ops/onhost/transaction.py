@@ -29,6 +29,7 @@ from hermes_ops.onhost import (
 )
 from hermes_ops.onhost.chores import Chores, still_hold
 from hermes_ops.onhost.drain import Drain
+from hermes_ops.onhost.firewall.change import Firewall
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.lock import locked
 from hermes_ops.onhost.supervisors import choose
@@ -113,8 +114,10 @@ def _carry_out(
         if step.action == "owe"
     }
     touched: dict[str, Supervisor] = {}
+    firewall = Firewall(home, edits.firewall)
     try:
         journal.save(home, entry)
+        firewall.before()
         progress.say("writing")
         for folder in entry.folders:
             os.mkdir(folder, 0o700)
@@ -132,15 +135,15 @@ def _carry_out(
             restart.perform(step, supervisors[step.profile], drain)
         if serve:
             serve.perform()
+        firewall.after()
         chores.archive()
         record.save(home, committed)
     except (HostError, OSError) as error:
         drain.release_all()
         name, _, detail, fix, reason, profile, _ = _as_check(error)
         undoing = partial(undo.undo, home, entry, touched)
-        raise HostError(
-            name, f"{detail} {serve.undo_around(undoing) if serve else undoing()}", fix, reason, profile
-        ) from None
+        undone = serve.undo_around(undoing) if serve else undoing()
+        raise HostError(name, f"{detail} {undone}{firewall.undo()}", fix, reason, profile) from None
     journal.close(home)
     chores.tidy()
 

@@ -58,8 +58,10 @@ class Fleet:
         # One DM at a time for each destination: two turns in one conversation would trip over each other.
         self.inboxes = {link.destination: threading.Lock() for link in inventory.links}
         self._links: dict[str, list[Link]] = {}
+        self._calls: dict[str, list[Link]] = {}
         for link in inventory.links:
             self._links.setdefault(link.caller.host, []).append(link)
+            self._calls.setdefault(link.destination.host, []).append(link)
 
     def __enter__(self) -> Self:
         return self
@@ -70,6 +72,9 @@ class Fleet:
 
     def links_from(self, host: Host) -> list[Link]:
         return self._links.get(host.name, [])
+
+    def links_to(self, host: Host) -> list[Link]:
+        return self._calls.get(host.name, [])
 
     def look_ahead(self, names: Iterable[str]) -> None:
         """Start observing hosts that jobs will ask about, so that they are not met one after another."""

@@ -32,6 +32,10 @@ def is_private(host: str) -> bool:
     return not (address.is_unspecified or address.is_global)
 
 
+def is_public(bind: str) -> bool:
+    return bind != "tailscale" and ipaddress.ip_address(bind).is_global
+
+
 def settings(profile: Profile, observed: Observed) -> Iterator[Setting]:
     if profile.api_server:
         now = listener.effective(observed, profile.name)
@@ -63,6 +67,8 @@ def shortfall(profile: Profile, observed: Observed) -> str | None:
         return "its API server is still open" if is_open and process.listeners else None
     wanted = wanted_address(profile.api_server, observed)
     if wanted not in process.listeners:
+        if ports := [str(held.port) for held in process.listeners if held.host == wanted.host]:
+            return f"wanted {wanted.port}, listening on {', '.join(ports)}"
         return f"wanted {wanted}, listening on {', '.join(map(str, process.listeners)) or 'nothing'}"
     return "it rejects the key on disk" if process.api_status == 401 else None
 

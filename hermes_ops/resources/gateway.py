@@ -36,7 +36,7 @@ def step(profile: Profile, observed: Observed, changed: list[str]) -> GatewaySte
         return base._replace(action="stop", reasons=["declared stopped"]) if process or would_return else None
     if process is None:
         return base._replace(reasons=["not running"]) if state == "running" else None
-    if not changed and (shortfall := api_server.shortfall(profile, observed)):
+    if shortfall := api_server.shortfall(profile, observed):
         reasons.append(shortfall)
     if state == "running" and not supervision.installed:
         reasons.append("it was started by hand")

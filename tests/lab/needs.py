@@ -25,6 +25,7 @@ PACKAGE_OF_PROGRAM = {
     "sudo": "sudo",
     "systemctl": "systemd",
     "tcsh": "tcsh",
+    "ufw": "ufw",
     "zsh": "zsh",
 }
 
