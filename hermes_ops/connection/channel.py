@@ -70,6 +70,8 @@ class Channel:
                     return cast(Result, wire.validated(body, expected))
                 error = wire.error(body)
             except Ended as end:
+                if not self._started:
+                    self._note(bytes(self._received))  # a last line with no end
                 error = self._give_up(self._too_late(timeout) if late.is_set() else self._why_ended(end))
             except wire.Nonsense as nonsense:
                 detail = f"the host's reply to {function.__name__} is unusable: {nonsense}"

@@ -71,3 +71,31 @@ def test_neither_the_account_itself_nor_root_goes_through_sudo(lab, vps):
     vps.run("rm /usr/bin/sudo", root=True)
     assert visit(lab, become="ops").user == "ops"
     assert visit(lab, user="root", become="ops").user == "root"
+
+
+def test_a_command_gets_the_users_terminal_as_the_account_and_its_exit_code_comes_back(lab):
+    vps = lab.host("vps", hermes=None, shell="fish", sudo=True)
+    vps.account("bot")
+    vps.account("root")
+    words = ["sh", "-c", 'test -t 0 && printf %s "$(id -un) $HOME $0" >/tmp/seen; exit 7', ODD_NAME]
+
+    def run(**target):
+        code = f"""import os, pty
+from hermes_ops.connection.terminal import run_on_terminal
+screen, terminal = pty.openpty()
+os.dup2(terminal, 0)
+try:
+    code = run_on_terminal(Target("vps", **{target!r}), {words!r})
+except HostError as error:
+    code = error.check.reason
+show(code)"""
+        return on_laptop(lab, code)
+
+    for login in ("ops", "root"):
+        assert run(user=login, become="bot") == 7
+        assert vps.run("cat /tmp/seen; rm /tmp/seen", root=True).stdout == f"bot /home/bot {ODD_NAME}"
+    assert run(kind="local") == 7
+    assert lab.laptop.read("/tmp/seen").startswith("me /home/me ")
+    assert run(kind="http") == "no_shell"
+    vps.change_host_key()
+    assert run(ssh_args=("-oStrictHostKeyChecking=no",)) == "host_key_changed"
