@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from hermes_ops.inventory.declared import Host
-from hermes_ops.inventory.load import load
-from hermes_ops.inventory.mistakes import InventoryError
+from hermes_ops.cli.loading import exit_on_mistakes
+from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.declared import Bot, Host
+from hermes_ops.inventory.load import Loaded, load_as_written
+from hermes_ops.inventory.mistakes import Place
 from hermes_ops.inventory.patterns import select
+from hermes_ops.inventory.sources import Sources
 from hermes_ops.model.result import Results
 from hermes_ops.report import document, terminal
 from hermes_ops.report.progress import Display
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 
 Operation = Callable[["Fleet", list[Host]], Results]
 
-BAD_INVENTORY = 2
 _INTERRUPTED = (
     "Interrupted. A host that had begun its changes finishes or undoes them by itself; run plan to see."
 )
@@ -32,6 +33,7 @@ _INTERRUPTED = (
 @dataclass
 class Run:
     command: str
+    loaded: Loaded
     fleet: "Fleet"
     hosts: list[Host]
     display: Display
@@ -44,10 +46,46 @@ class Run:
     def perform_quietly(self, operation: Operation) -> Results:
         return operation(self.fleet, self.hosts)._replace(command=self.command)
 
+    def list_hosts(self) -> int:
+        names = [host.name for host in self.hosts]
+        if self.as_json:
+            document.show_json({"command": self.command, "ok": True, "hosts": {name: {} for name in names}})
+        else:
+            terminal.show_names(names)
+        return 0
+
+    def measure(self, operation: Operation, show: Callable[[Results], None], prometheus: bool) -> int:
+        """For a command that monitoring can run."""
+        if not prometheus:
+            return self.report(self.perform(operation), show)
+        from hermes_ops.report import metrics
+
+        if self.as_json:
+            raise click.UsageError("Choose one of --json and --prometheus.")
+        return self.report(self.perform_quietly(operation), metrics.show)
+
     def confirm(self, question: str) -> None:
         """Asks only on a terminal."""
         if sys.stdin.isatty():
             click.confirm(question, abort=True, err=True)
+
+    def require_consent(self, what: str, instead: str) -> None:
+        """For what must not happen merely because there is nobody to ask."""
+        if not sys.stdin.isatty():
+            raise click.UsageError(f"{what} {instead}")
+        self.confirm(f"{what} Go on?")
+
+    def bots(self, target: str, option: str) -> list[Bot]:
+        """HOST, HOST/PROFILE, or the default profiles of a pattern's hosts."""
+        pattern, _, profile = target.partition("/")
+        chosen = {host.name for host in self.hosts}
+        hosts = [host for host in select(self.fleet.inventory, pattern, Place(option)) if host.name in chosen]
+        bots = [
+            Bot(host.name, profile or DEFAULT_PROFILE) for host in hosts if profile in ("", *host.profiles)
+        ]
+        if not bots:
+            raise click.BadParameter(f"the inventory has no {target}, within the limit.", param_hint=option)
+        return bots
 
     def report(self, results: Results, show: Callable[[Results], None] = terminal.show) -> int:
         if self.as_json:
@@ -56,19 +94,26 @@ class Run:
             show(results)
         return 0 if results.ok else 1
 
-    def change(self, preview: Operation, operation: Operation, check: bool, yes: bool) -> int:
+    def change(
+        self,
+        preview: Operation,
+        operation: Operation,
+        check: bool,
+        yes: bool,
+        show: Callable[..., None] | None = None,
+    ) -> int:
         """On a terminal, show what would change and ask first."""
         if check:
-            return self.report(self.perform(preview))
+            return self.report(self.perform(preview), show or terminal.show)
         shown = None
         if sys.stdin.isatty() and not yes:
             shown = self.perform(preview)
             if shown.has_changes:
-                terminal.show(shown, err=not sys.stdout.isatty() or self.as_json)
+                (show or terminal.show)(shown, err=not sys.stdout.isatty() or self.as_json)
                 self.confirm("\nMake these changes?")
         results = self.perform(operation)
         as_shown = shown is not None and _changes(shown) == _changes(results)
-        return self.report(results, partial(terminal.show, changes=not as_shown))
+        return self.report(results, show or partial(terminal.show, changes=not as_shown))
 
     def fetch_secrets(self) -> None:
         """Before any display or connection, because a password manager may want the terminal."""
@@ -83,21 +128,16 @@ def _changes(results: Results) -> object:
 
 
 @contextmanager
-def start(command: str, path: Path | None, limit: str | None, forks: int, as_json: bool) -> Iterator[Run]:
-    try:
-        inventory = load(path)
-        hosts = select(inventory, limit)
-    except InventoryError as error:
-        mistakes = [str(mistake) for mistake in error.mistakes]
-        terminal.show_mistakes(mistakes)
-        if as_json:
-            document.show_mistakes(command, mistakes)
-        raise click.exceptions.Exit(BAD_INVENTORY) from None
-    from hermes_ops.operations.fleet import Fleet
+def start(command: str, sources: Sources, limit: str | None, forks: int, as_json: bool) -> Iterator[Run]:
+    """A mistake in the inventory, or in anything else that the command reads, ends it with exit code 2."""
+    with exit_on_mistakes(command, as_json):
+        loaded = load_as_written(sources)
+        hosts = select(loaded.inventory, limit)
+        from hermes_ops.operations.fleet import Fleet
 
-    display = Display(err=as_json)
-    with Fleet(inventory, forks, display) as fleet:
-        try:
-            yield Run(command, fleet, hosts, display, as_json)
-        except KeyboardInterrupt:
-            raise click.ClickException(_INTERRUPTED) from None
+        display = Display(err=as_json)
+        with Fleet(loaded.inventory, forks, display) as fleet:
+            try:
+                yield Run(command, loaded, fleet, hosts, display, as_json)
+            except KeyboardInterrupt:
+                raise click.ClickException(_INTERRUPTED) from None

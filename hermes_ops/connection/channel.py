@@ -46,7 +46,7 @@ class Channel:
         self._received = bytearray()
         self._printed = b""  # the end of all output that is not ours, to explain a failure with
         self._started = False
-        self._closed = False
+        self.is_closed = False
         self._broken: HostError | None = None
 
     def call(
@@ -83,8 +83,8 @@ class Channel:
 
     def close(self) -> None:
         """Safe from any thread. The program on the host finishes the call in hand, then exits."""
-        if not self._closed:
-            self._closed = True
+        if not self.is_closed:
+            self.is_closed = True
             self._pipes.close()
 
     def _answer(self, on_progress: Callable[[str], None] | None) -> tuple[wire.Kind, object]:
@@ -103,7 +103,7 @@ class Channel:
         """Our lines among the host's output, as they arrive."""
         allowed = REPLY_LIMIT
         searched = 0
-        while not self._closed:
+        while not self.is_closed:
             while (end := self._received.find(b"\n", searched)) >= 0:
                 line = bytes(self._received[: end + 1])
                 del self._received[: end + 1]
@@ -138,7 +138,7 @@ class Channel:
         return failure("login_failed", f"the login did not start Python within {timeout:g} s: {printed}")
 
     def _why_ended(self, end: Ended) -> HostError:
-        if self._closed:
+        if self.is_closed:
             return failure("closed", "the connection was closed from this side")
         if end.lost and not self._started:  # as when a kept master outlives its host
             said = last_words(self._printed) or "the connection broke during the login"

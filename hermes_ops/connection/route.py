@@ -56,6 +56,10 @@ class Route:
         stand_in = ("--network", "host" if container.host_network else "none", container.image)
         return replace(declared, container=Inside(container.id, user or container.user or None, stand_in))
 
+    @property
+    def is_broken(self) -> bool:
+        return any(channel.is_closed for channel in self._channels.values())
+
     def channel(self) -> Channel:
         return self._open(self.target)
 

@@ -36,3 +36,8 @@ def key_fault(key: str) -> str | None:
 
 def url(address: str, port: int) -> str:
     return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+
+
+def prefix(profile: str) -> str:
+    """Where a multiplexed gateway answers for a profile."""
+    return f"/p/{profile}"

@@ -8,6 +8,7 @@ _STATUS = r"(?:error code|status(?: code)?|http)\W{0,3}"
 
 # The first match wins, as in Hermes.
 _PATTERNS = {
+    "target_scope_unresolved": r"target_scope_unresolved",
     "provider_auth_or_access": _STATUS + r"40[13]\b|authentication_error|invalid api key",
     "provider_quota_limit": _STATUS + r"402\b|out of funds|quota|balance",
     "provider_rate_limit": _STATUS + r"429\b|rate.limit",
@@ -25,7 +26,22 @@ _ADVICE = {
     "context_overflow": "Compress that conversation with /compress.",
     "missing_config": "Declare config.model and its provider's key, or run `hermes setup` there.",
     "model_unavailable": "Declare a config.model.default that the provider serves.",
+    "target_scope_unresolved": "Hermes could not read that profile's .env. Check its owner and mode.",
+    "runtime_offline": "Its runtime is offline. Try again when it is back.",
+    "queued_expired": "It waited too long in the queue, and will not be delivered. Send it again.",
+    "target_busy": "It is in the middle of another turn. Try again in a while.",
+    "agent_blocked": "The bot is blocked. See what it waits for in Desktop.",
+    "cancelled": "Someone cancelled the turn. Send it again if that was not meant.",
+    "permission_denied": "That gateway does not let the API server take turns in its Bot Chat.",
 }
+# Hermes tries these once more. It would a timed-out delivery too, but that may have arrived.
+RETRIED = ("provider_rate_limit", "provider_server_error", "runtime_offline")
+# These pass by themselves. Any other reason needs attention.
+TRANSIENT = (
+    *RETRIED,
+    *("delivery_timeout", "queued", "queued_expired", "target_busy"),
+    *("queue_full", "runtime_draining", "session_busy"),
+)
 
 
 def classify(error_text: str) -> str:
@@ -35,4 +51,9 @@ def classify(error_text: str) -> str:
 
 
 def advice(reason: str) -> str:
-    return _ADVICE.get(reason, "Read `hermes logs errors` on the host that ran the turn.")
+    usual = "Try again in a while." if reason in TRANSIENT else "Read `hermes logs errors` on that host."
+    return _ADVICE.get(reason, usual)
+
+
+def outlook(reason: str) -> str:
+    return f"{reason}, which {'should pass' if reason in TRANSIENT else 'needs attention'}"

@@ -22,3 +22,12 @@ def peer_key_variable(peer: str) -> str:
 def model_id(profile: str) -> str:
     """What `/v1/models` calls a profile, unless API_SERVER_MODEL_NAME says otherwise."""
     return "hermes-agent" if profile == DEFAULT_PROFILE else profile
+
+
+def attributed(sender: str, message: str) -> str:
+    """As Bot Mode's protocol has one bot address another."""
+    return f"Message from 🤖 {sender} (@{sender}): {message}"
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9_-]+", "-", text.lower()).strip("-_")[:64]

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from hermes_ops.hermes import api
+from hermes_ops.hermes import api, multiplex
 from hermes_ops.hermes.names import DEFAULT_PROFILE, peer_key_variable
 from hermes_ops.hermes.platforms import MESSAGING_TOKENS
 from hermes_ops.inventory import serve
@@ -34,7 +34,7 @@ def check(drafts: Mapping[str, Draft], links: Iterable[Link], mistakes: Mistakes
     _ports(certain, mistakes)
     _tokens(drafts.values(), mistakes)
     for draft, profile in _profiles(drafts.values()):
-        for path, owner in _owned_by_api_server(profile):
+        for path, owner in _owned_by_listeners(profile):
             _owned(draft, profile.name, path, owner, mistakes)
     for draft in drafts.values():
         for path, owner in serve.owned(draft):
@@ -71,7 +71,7 @@ def _ports(drafts: Iterable[Draft], mistakes: Mistakes) -> None:
     taken: dict[object, list[tuple[Host, str, str]]] = {}
     for draft, profile in _profiles(drafts):
         server, host = profile.api_server, draft.host
-        if not server or not server.enabled:
+        if not server or not server.enabled or profile.served:
             continue
         rivals = taken.setdefault((_way_in(host), server.port), [])
         for rival, name, bind in rivals:
@@ -101,8 +101,11 @@ def _tokens(drafts: Iterable[Draft], mistakes: Mistakes) -> None:
                     mistakes.add(draft.place(profile.name, "env", name), message, bot=str(bot))
 
 
-def _owned_by_api_server(profile: Profile) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Every place from which Hermes reads a setting that `api_server` makes."""
+def _owned_by_listeners(profile: Profile) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Every place from which Hermes reads a setting that `api_server` or `gateway.multiplex` makes."""
+    if profile.gateway.multiplex is not None:
+        yield from ((("config", *path), "gateway.multiplex") for path in multiplex.SWITCHES)
+        yield ("env", multiplex.VARIABLE), "gateway.multiplex"
     if not profile.api_server:
         return
     settings = [

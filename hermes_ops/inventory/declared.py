@@ -26,7 +26,7 @@ Guard = Literal[
     "published_port",
     "serve_port",
     "no_route",
-    "cleartext",
+    "shared_key",
     "other_fleet",
     "stale_checkout",
     "edited_soul",
@@ -68,6 +68,7 @@ class Gateway:
     unit: str | None = None
     container: str | None = None
     compose: Compose | None = None
+    multiplex: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -109,12 +110,19 @@ class Profile:
     skills: Skills = field(default_factory=Skills)
     routines: Mapping[str, Routine] = field(default_factory=dict)
     bot: BotMode | None = None
+    served: bool = False  # by the default profile's multiplexed gateway
+    serves: tuple[str, ...] = ()  # the profiles that its gateway is to serve besides
 
 
 @dataclass(frozen=True)
 class Install:
     method: InstallMethod | None = None
     version: str | None = None
+    source: str | None = None  # the git repository to install from
+
+    @property
+    def pin(self) -> str | None:
+        return None if self.version == "latest" else self.version
 
 
 @dataclass(frozen=True)

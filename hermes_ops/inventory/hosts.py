@@ -6,7 +6,7 @@ from typing import Any
 from hermes_ops.connection.target import Target
 from hermes_ops.hermes import api
 from hermes_ops.hermes.names import DEFAULT_PROFILE, RESERVED_PROFILES, is_name
-from hermes_ops.inventory import bots, containers, http_hosts, scalars, schema, serve
+from hermes_ops.inventory import bots, containers, http_hosts, multiplex, scalars, schema, serve
 from hermes_ops.inventory.declared import ApiServer, Bot, Gateway, Host, Install, Profile, Rollout, Serve
 from hermes_ops.inventory.kinds import INVALID, Gathered, Reader, Results, valid
 from hermes_ops.inventory.mistakes import Mistakes, Place
@@ -68,6 +68,7 @@ class HostReader:
                 own = http_hosts.narrowed(own, member, self._mistakes) if by_url else own
                 profile = self._profile(draft, name, defaults, own, reader)
                 (profiles if name in draft.peers else absent)[name] = profile
+        profiles |= multiplex.arranged(profiles, draft.place, self._mistakes)
         draft.host = replace(draft.host, container=containers.wanted(draft, self._mistakes))
         bots.check(profiles, draft.place, self._mistakes)
         serve.check_login(draft, read.get("serve"), self._mistakes)

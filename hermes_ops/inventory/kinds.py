@@ -32,20 +32,28 @@ class Reader:
         self._bot = bot
         self._shared = shared
         self._own: Results = {}
+        self._own_reads = 0
 
     def read(self, kind: Kind, layers: Layers) -> Any:
         templated = any(layer.templated for layer in layers)
-        results, key = self._own if templated else self._shared, (kind, *layers)
-        if key not in results:
-            results[key] = _READING
+        key = (kind, *layers)
+        if key in self._shared:
+            return self._shared[key]
+        before = self._own_reads
+        if key in self._own or templated:
+            self._own_reads += 1
+        if key not in self._own:
+            self._own[key] = _READING
             try:
-                results[key] = kind.read(layers, self)
+                self._own[key] = kind.read(layers, self)
             except Unusable as unusable:
                 self.record(unusable, templated)
-                results[key] = INVALID
-        if results[key] is _READING:
+                self._own[key] = INVALID
+        if self._own[key] is _READING:
             raise Unusable(layers[-1].place, CIRCULAR)
-        return results[key]
+        if self._own_reads == before:  # plain text can still name a template file
+            self._shared[key] = self._own[key]
+        return self._own[key]
 
     def record(self, unusable: Unusable, templated: bool) -> None:
         self.mistakes.add(unusable.place, unusable.message, unusable.near, self._bot if templated else None)
@@ -108,18 +116,13 @@ class Scalar(Kind):
 
 @dataclass(eq=False)
 class Choice(Kind):
-    """`later` are values of the design that this release lacks."""
-
     choices: tuple[str, ...]
-    later: tuple[str, ...] = ()
 
     def read(self, layers: Layers, reader: Reader) -> str | None:
         value = render(layers[-1], reader.scope)
         if value.data is None:
             return None
         word = next(iter(value.data), "") if isinstance(value.data, dict) else value.text
-        if word in self.later:
-            raise Unusable(value.place, f'"{word}" is not supported by this release.', Near("", self.choices))
         if value.text not in self.choices:
             raise Unusable(value.place, "unknown value.", Near(word, self.choices))
         return value.text
@@ -165,7 +168,7 @@ class ListOf(Kind):
 
 @dataclass(eq=False)
 class Refused(Kind):
-    why: str = "not supported by this release. Remove it."
+    why: str
 
     def read(self, layers: Layers, reader: Reader) -> None:
         if layers[-1].data is not None:

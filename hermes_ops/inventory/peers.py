@@ -1,11 +1,10 @@
 """Each profile's `peers`, turned into the links of the whole fleet."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hermes_ops.hermes.names import DEFAULT_PROFILE, is_name, peer_key_variable
+from hermes_ops.hermes.names import DEFAULT_PROFILE, is_name, peer_key_variable, slug
 from hermes_ops.inventory.clashes import same_machine
 from hermes_ops.inventory.declared import Bot, Link
 from hermes_ops.inventory.hosts import Draft
@@ -47,7 +46,7 @@ class PeerGraph:
         links = []
         by_variable: dict[tuple[str, str], Link] = {}
         for (caller, destination), wanted in self._wanted.items():
-            link = Link(caller, destination, wanted.name or _default_name(destination), wanted.note)
+            link = Link(caller, destination, wanted.name or slug(str(destination)), wanted.note)
             # Compared across the host, because a named profile's peer is written to the root as well.
             rival = by_variable.setdefault((caller.host, peer_key_variable(link.name)), link)
             for fault in filter(None, (self._unreachable(link), self._misnamed(link, rival))):
@@ -145,7 +144,3 @@ class PeerGraph:
                 f" would share {peer_key_variable(link.name)} on one host. {fix}"
             )
         return None
-
-
-def _default_name(destination: Bot) -> str:
-    return re.sub(r"[^a-z0-9_-]+", "-", str(destination).lower()).strip("-_")[:64]

@@ -15,8 +15,6 @@ from hermes_ops.inventory.skills import SkillsKind
 from hermes_ops.inventory.values import Layers, Value
 from hermes_ops.model.secret import Secret
 
-LATER = Refused()
-
 
 def _weak_key(key: str) -> str | None:
     fault = key_fault(key)
@@ -45,7 +43,7 @@ GATEWAY = Section(
         "state": Choice(("running", "stopped")),
         "supervisor": Choice(get_args(Supervisor)),
         "unit": scalars.UNIT,
-        "multiplex": LATER,
+        "multiplex": scalars.FLAG,
         "container": containers.NAME,
         "compose": containers.ComposeService(),
     }
@@ -100,7 +98,9 @@ HOST = Section(
         "machine": scalars.WORD,
         "sleeps": scalars.FLAG,
         "fleet": scalars.LINE,
-        "install": Section({"method": Choice(get_args(InstallMethod)), "version": scalars.WORD}),
+        "install": Section(
+            {"method": Choice(get_args(InstallMethod)), "version": scalars.WORD, "source": scalars.WORD}
+        ),
         "rollout": Section(
             {
                 "canary": scalars.COUNT,

@@ -55,7 +55,7 @@ def check_ports(
     taken: dict[int, list[tuple[Host, str]]] = {}
     for draft in drafts:
         for name, profile in draft.host.profiles.items():
-            if profile.api_server and profile.api_server.enabled:
+            if profile.api_server and profile.api_server.enabled and not profile.served:
                 taken.setdefault(profile.api_server.port, []).append((draft.host, f"{name}'s API server"))
     for draft in drafts:
         host = draft.host

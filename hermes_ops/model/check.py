@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 CheckStatus = Literal["pass", "warn", "fail", "skip"]
+Severity = Literal["high", "medium", "low"]
 
 
 class Check(NamedTuple):
@@ -15,6 +16,13 @@ class Check(NamedTuple):
     reason: str | None = None  # a stable word for scripts
     profile: str = "default"
     target: str | None = None  # the peer's name, for a check along a connection
+    tokens: int = 0  # what its model turn cost
+    severity: Severity | None = None  # of an audit's finding
+
+    @property
+    def blocks(self) -> bool:
+        """Whether there is no point in probing further."""
+        return self.status == "fail" and self.reason != "degraded"
 
     def skipping(self, name: str) -> Check:
         """The check that this failure keeps from running."""

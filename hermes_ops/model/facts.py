@@ -57,6 +57,7 @@ class Query(NamedTuple):
     serve: ServeQuery | None = None
     firewall: bool = False  # could we run one?
     public: tuple[str, ...] = ()  # are these an overlay network's all the same?
+    pin: str | None = None  # is this what is installed?
 
 
 class File(NamedTuple):
@@ -123,6 +124,14 @@ class Installation(NamedTuple):
     version: str | None = None
     commit: str | None = None
     has_aiohttp: bool | None = None  # None: the environment could not be found
+    features: tuple[str, ...] = ()
+    changed: float = 0  # when its code last did
+
+    def __str__(self) -> str:
+        commit = self.commit and self.commit[:10]
+        return (
+            f"{self.version} ({commit})" if self.version and commit else self.version or commit or "unknown"
+        )
 
 
 class ServeFacts(NamedTuple):
@@ -156,3 +165,8 @@ class Facts(NamedTuple):
     engine: Engine | None = None  # for a container. The controller adds it, from outside
     firewall: FirewallFacts | None = None  # None: not asked about, and never applied
     overlays: tuple[tuple[str, str], ...] = ()  # address and interface
+    on_pin: bool = True
+    restoring: bool = False  # a restore is under way, or crashed
+    is_root: bool = False  # the login was root's, whichever account the program then took on
+    own_folder: str = "~"  # the account's home
+    lingers: bool = True  # systemd runs the account's services with nobody logged in

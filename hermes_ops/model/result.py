@@ -9,6 +9,8 @@ from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostStatus
 
+_RISING = ("ok", "skipped", "changed", "failed", "refused", "unreachable")
+
 
 class Printed(NamedTuple):
     """How a command ended, under Ansible's names."""
@@ -34,11 +36,21 @@ class HostResult(NamedTuple):
     def ok(self) -> bool:
         return self.status in ("ok", "changed", "skipped")
 
+    def then(self, later: HostResult) -> HostResult:
+        """Both as one, with the status that matters more."""
+        return HostResult(
+            max(self.status, later.status, key=_RISING.index),
+            self.changes + later.changes,
+            self.checks + later.checks,
+            {**self.details, **later.details},
+        )
+
 
 class Results(NamedTuple):
     command: str
     hosts: dict[str, HostResult]
     dry_run: bool = False
+    details: Mapping[str, Any] = {}  # about the fleet as a whole
 
     @property
     def ok(self) -> bool:

@@ -14,6 +14,8 @@ from hermes_ops.model.secret import Secret
 class HostKey(NamedTuple):
     """An API key that the host provides: the good one that its gateway was started with, or a new one."""
 
+    fresh: bool = False  # a new one in any case
+
 
 EnvValue = Union[Secret, HostKey, CopyOf, None]
 

@@ -79,6 +79,7 @@ def run(
     stdin: str = "",
     timeout: float = 30,
     as_root: bool = False,
+    keep_open: tuple[int, ...] = (),
 ) -> Output:
     import subprocess  # 12 ms that a run without changes never needs
 
@@ -93,6 +94,7 @@ def run(
             env=env or environment(),
             cwd=working_folder(),
             timeout=timeout,
+            pass_fds=keep_open,
             user=0 if root_already else os.geteuid(),
             group=os.getgid() if root_already else os.getegid(),
         )

@@ -9,6 +9,8 @@ import socket
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from hermes_ops.onhost import routes
+
 CONNECT_TIMEOUT = 5
 MAX_REPLY_BYTES = 32 * 1024 * 1024
 
@@ -78,7 +80,7 @@ class Client:
             payload = None if body is None else json.dumps(body).encode()
             connection.request(method, self._parts.path.rstrip("/") + path, payload, headers)
             response = connection.getresponse()
-            return Reply(response.status, _json_object(response.read(MAX_REPLY_BYTES)))
+            return Reply(response.status, json_object(response.read(MAX_REPLY_BYTES)))
         except socket.timeout:
             raise Fault("timeout", f"{self.url} did not answer in {timeout:g} s.", "Read its logs.") from None
         except (OSError, http.client.HTTPException) as error:
@@ -110,15 +112,17 @@ class Client:
     def _require_private(self, connected: socket.socket) -> None:
         far, near = connected.getpeername()[0], connected.getsockname()[0]
         if self._parts.scheme == "http" and far != near and ipaddress.ip_address(far).is_global:
+            if routes.overlays([near]):  # ZeroTier's addresses can look public
+                return
             detail = f"{self.url} is plain HTTP to a public address, so the key was not sent."
             raise Fault(
                 "clear_text", detail, "Use a private address, or put HTTPS in front and set api_server.url."
             )
 
 
-def _json_object(content: bytes) -> dict[str, Any]:
+def json_object(content: bytes | str) -> dict[str, Any]:
     try:
         document = json.loads(content)
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return document if isinstance(document, dict) else {}

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 
+from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError
 from hermes_ops.model.facts import Site
 from hermes_ops.model.result import Printed
@@ -20,6 +22,19 @@ def hermes(site: Site, profile: str, arguments: list[str], timeout: float) -> Pr
             "profile", "The profile does not exist.", "Name another, or apply.", "missing", profile
         )
     return _masked(home, home.hermes(profile, *arguments, timeout=timeout))
+
+
+def doctor(site: Site, profile: str) -> list[Check]:
+    """It has only prose, and exits 0 whatever it finds."""
+    home = open_home(site)
+    done = home.hermes(profile, "doctor", timeout=300, NO_COLOR="1")
+    summary = re.search(r"(?s)Found \d+ issue(.*)", done.out)
+    issues = re.findall(r"(?m)^\s*\d+\. (.+)$", summary[1]) if summary else []
+    if not issues and (summary or done.code):
+        issues = [f"It found issues or failed: {done.last_line}"]
+    fix = f"Run `hermes -p {profile} doctor` on the host for more."
+    found = [Check("doctor", "warn", home.redact(issue), fix, "doctor", profile) for issue in issues]
+    return found or [Check("doctor", "pass", "`hermes doctor` found nothing", profile=profile)]
 
 
 def program(site: Site, words: list[str], timeout: float) -> Printed:

@@ -1,15 +1,4 @@
-"""Moving one Compose service to a newer image, and back. No other service and no Compose file is touched.
-
-These run beside the engine, through `session.route.call_outside(..., timeout=compose.TIMEOUT)`.
-`session.route.container` is None for a host that has no container. `pull` refuses, with advice, one that
-Compose did not make. An update goes:
-
-1. `before = session.route.container`, then `image = pull(before)`. If `image == before.image`, it is current.
-2. Drain and snapshot inside, through `session.call`.
-3. `recreate(before)`, then `operations.container.come_back(session)`, which enters the new container, waits
-   for the gateways that ran, and observes again. It raises HostError if they do not come up.
-4. If that or a later proof fails: `go_back(before)`, and `come_back` again.
-"""
+"""Moving one Compose service to a newer image, and back. No other service, and no file, is touched."""
 
 from __future__ import annotations
 
@@ -24,6 +13,10 @@ from hermes_ops.onhost import docker
 TIMEOUT = 1800
 # They would steer Compose itself, or its `~`.
 _NOT_CARRIED = ("HOME", "PATH", "HERMES_HOME", "DOCKER_", "COMPOSE_", "LD_")
+
+
+def require_updatable(container: Container) -> None:
+    _Service(container)
 
 
 def pull(container: Container) -> str:

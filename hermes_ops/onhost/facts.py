@@ -19,9 +19,9 @@ from hermes_ops.model.facts import (
 )
 from hermes_ops.model.firewall import FirewallFacts
 from hermes_ops.model.secret import fingerprint
-from hermes_ops.onhost import account, belongings, files, gateway, network, record
+from hermes_ops.onhost import account, belongings, files, gateway, installation, network, record
 from hermes_ops.onhost.home import Home, open_home, peek_env
-from hermes_ops.onhost.supervisors import choose
+from hermes_ops.onhost.supervisors import choose, systemd
 
 
 def observe(query: Query) -> Facts:
@@ -32,10 +32,16 @@ def observe(query: Query) -> Facts:
     ports = [Address(addresses[host], port) for host, port in query.ports if host in addresses]
     names = dict.fromkeys([*home.profiles(), *query.supervision])
     recorded = record.describe(document, query.salt)
+    found = home.installation()
     return Facts(
         hostname=os.uname().nodename,
         user=account.name(),
-        installation=home.installation(),
+        installation=found,
+        lingers=systemd.lingers(),
+        own_folder=os.path.expanduser("~"),
+        is_root=os.getuid() == 0,
+        restoring=os.path.exists(home.ours("restore.json")),
+        on_pin=not (found and query.pin) or installation.is_at(found, query.pin),
         profiles={
             name: _profile(home, name, query, services.get(os.path.realpath(home.path(name)), []))
             for name in names

@@ -8,6 +8,9 @@ import os
 import stat
 from typing import Any
 
+from hermes_ops.model.check import Check
+from hermes_ops.model.errors import HostError, Refused
+
 MAX_FILE_BYTES = 4 * 1024 * 1024
 _FIRST_READ = 64 * 1024
 
@@ -105,3 +108,19 @@ def draft_of(path: str) -> str:
 def discard(path: str) -> None:
     if os.path.lexists(path):
         os.unlink(path)
+
+
+def require_room(folder: str, needed: int) -> None:
+    while not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    disk = os.statvfs(folder)
+    if (free := disk.f_bavail * disk.f_frsize) < needed:
+        detail = f"{folder} has {free >> 20} MB free, and this needs {(needed >> 20) + 1} MB."
+        raise Refused("disk", detail, "Free some space.", "no_room")
+
+
+def as_check(error: HostError | OSError) -> Check:
+    if isinstance(error, HostError):
+        return error.check
+    fix = "Free some space, or mend the file's owner and mode, then run this again."
+    return Check("write", "fail", f"{error.filename}: {error.strerror}.", fix, "write_failed")

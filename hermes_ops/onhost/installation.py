@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from hermes_ops.hermes import features
 from hermes_ops.model.facts import Installation
 from hermes_ops.onhost import account, files
 
@@ -20,7 +21,7 @@ def find(root: str, declared: str | None) -> Installation | None:
     if executable is None:
         return None
     venv = _venv(executable)
-    packages = _site_packages(venv) if venv else None
+    packages = site_packages(venv) if venv else None
     code = _code(root, venv, packages)
     if code is None:
         return Installation(executable, "unknown")
@@ -33,7 +34,42 @@ def find(root: str, declared: str | None) -> Installation | None:
         version=version[1] if version else None,
         commit=_commit(code),
         has_aiohttp=_has_aiohttp(venv, packages) if venv and packages else None,
+        features=_features(code),
+        changed=_changed(code),
     )
+
+
+def is_at(found: Installation, version: str) -> bool:
+    """Whether this is the release, tag or commit named."""
+    if found.version and release(found.version) == release(version) != ():
+        # Between releases a checkout keeps the older number, so there only a tag is proof.
+        return not found.commit or bool(_tags(found))
+    by_commit = found.commit and len(version) >= 7 and found.commit.startswith(version.lower())
+    return bool(by_commit or (found.commit and version in _tags(found)))
+
+
+def release(version: str) -> tuple[int, ...]:
+    """For comparing: `v0.20` and `0.20.0` are one release. Empty for any other kind of name."""
+    numbers = re.fullmatch(r"v?([0-9]+\.[0-9]+(?:\.[0-9]+)*?)(?:\.0)*", version)
+    return tuple(map(int, numbers[1].split("."))) if numbers else ()
+
+
+def _tags(found: Installation) -> list[str]:
+    return account.run(["git", "-C", str(found.code), "tag", "--points-at", "HEAD"]).out.split()
+
+
+def _features(code: str) -> tuple[str, ...]:
+    def shows(file: str, word: str) -> bool:
+        return word in files.peek(f"{code}/{file}") if word else os.path.exists(f"{code}/{file}")
+
+    return tuple(name for name, signs in features.SIGNS.items() if any(shows(*sign) for sign in signs))
+
+
+def _changed(code: str) -> float:
+    # Not the dates of its files, which installers carry over from their caches.
+    marks = [name for name in files.names_in(code) if re.fullmatch(r"hermes_agent-.*\.dist-info", name)]
+    paths = (f"{code}/{name}" for name in (*marks, ".git/logs/HEAD"))
+    return max(map(os.path.getmtime, filter(os.path.exists, paths)), default=0)
 
 
 def _venv(executable: str) -> str | None:
@@ -47,7 +83,7 @@ def _venv(executable: str) -> str | None:
     return next((folder for folder in candidates if os.path.isfile(f"{folder}/pyvenv.cfg")), None)
 
 
-def _site_packages(venv: str) -> str | None:
+def site_packages(venv: str) -> str | None:
     folders = (f"{venv}/lib/{name}/site-packages" for name in files.names_in(f"{venv}/lib"))
     return next((folder for folder in folders if os.path.isdir(folder)), None)
 

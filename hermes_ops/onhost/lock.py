@@ -16,17 +16,18 @@ _PATIENCE = 3
 
 
 @contextmanager
-def locked(home: Home, holder: str) -> Iterator[None]:
+def locked(home: Home, holder: str, patience: float = _PATIENCE) -> Iterator[int]:
+    """Yields the lock's descriptor. A child that is handed it holds the lock too, should we be killed."""
     for folder in (home.root, home.ours()):
         os.makedirs(folder, 0o700, exist_ok=True)
     descriptor = os.open(home.ours("lock"), os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        if not processes.wait_until(lambda: try_lock(descriptor), _PATIENCE):
+        if not processes.wait_until(lambda: try_lock(descriptor), patience):
             detail = f"Another run holds this host: {files.peek(home.ours('lock')).strip()}."
             raise Refused("lock", detail, "Try again when it has finished.", "locked")
         os.ftruncate(descriptor, 0)
         os.write(descriptor, f"{holder}, process {os.getpid()}\n".encode())
-        yield
+        yield descriptor
     finally:
         os.close(descriptor)
 

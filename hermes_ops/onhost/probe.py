@@ -9,6 +9,7 @@ from hermes_ops.hermes import api
 from hermes_ops.model.check import Check, CheckStatus
 from hermes_ops.model.facts import Site
 from hermes_ops.model.probe import Endpoint
+from hermes_ops.model.secret import Secret
 from hermes_ops.onhost import gateway
 from hermes_ops.onhost.client import Client, Fault
 from hermes_ops.onhost.home import Home, open_home
@@ -28,16 +29,54 @@ def free_checks(site: Site, endpoints: list[Endpoint]) -> list[list[Check]]:
 
 
 def client_for(home: Home, endpoint: Endpoint) -> Client:
+    holder = endpoint.keys_from or endpoint.profile
     if endpoint.key_variable == api.KEY:
-        key = gateway.api_key(home, endpoint.profile, gateway.live(home, endpoint.profile))
+        key = gateway.api_key(home, holder, gateway.live(home, holder))
     else:
-        key = home.env(endpoint.profile).get(endpoint.key_variable, "")
+        key = home.env(holder).get(endpoint.key_variable, "")
     key = (key or (endpoint.config_key.reveal() if endpoint.config_key else "")).strip()
     if not (key and key.isascii() and key.isprintable()):
         raise Fault(
             "no_key", f"{endpoint.key_variable} is missing or unusable here.", "Apply, which writes it."
         )
     return Client(endpoint.url, key)
+
+
+def refuses(url: str, key: Secret) -> bool:
+    try:
+        return Client(url, key.reveal()).request("GET", "/v1/models").status == 401
+    except Fault:
+        return False
+
+
+def isolation(site: Site, endpoint: Endpoint, other: str) -> Check:
+    """Another profile's key must not open this one."""
+
+    def look() -> str:
+        client = client_for(open_home(site), endpoint._replace(keys_from=other, config_key=None))
+        if (status := client.request("GET", "/v1/models").status) != 401:
+            detail = f"{endpoint.url} answered the key of {other} with HTTP {status}."
+            raise Fault("shared_key", detail, "Rotate the keys, which gives each profile its own.")
+        return f"refuses the key of {other}"
+
+    return attempt("isolation", endpoint, look)
+
+
+def read_back(site: Site, endpoint: Endpoint, kind: str, on: list[str], off: list[str]) -> Check:
+    """Whether the running gateway has these `skills` or `toolsets`, and lacks those."""
+
+    def look() -> str:
+        rows = client_for(open_home(site), endpoint).get(f"/v1/{kind}").rows
+        states = {str(row.get("name")): bool(row.get("enabled", True)) for row in rows}
+        # Toolsets come in bundles, which the listing does not name.
+        wrong = [f"{name} is off" for name in on if not states.get(name, kind == "toolsets")]
+        wrong += [f"{name} is on" for name in off if states.get(name)]
+        if wrong:
+            detail = f"The gateway says that {', '.join(wrong)}."
+            raise Doubt("not_as_declared", detail, f"Compare with `hermes -p {endpoint.profile} doctor`.")
+        return f"{len(on)} on and {len(off)} off, as declared"
+
+    return attempt(kind, endpoint, look)
 
 
 def attempt(name: str, endpoint: Endpoint, look: Callable[[], str]) -> Check:
@@ -58,9 +97,7 @@ def _check(home: Home, endpoint: Endpoint) -> list[Check]:
     }
     checks: list[Check] = []
     for name, look in looks.items():
-        blocker = next(
-            (check for check in checks if check.status == "fail" and check.reason != "degraded"), None
-        )
+        blocker = next((check for check in checks if check.blocks), None)
         checks.append(blocker.skipping(name) if blocker else attempt(name, endpoint, look))
     return checks
 

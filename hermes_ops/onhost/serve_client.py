@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from hermes_ops.model.serve import Login
-from hermes_ops.onhost.client import Client, Fault, Reply
+from hermes_ops.onhost.client import Client, Fault, Reply, json_object
 
 _TIMEOUT = 30
 _MAX_BYTES = 1 << 20
@@ -105,7 +105,7 @@ class ServeClient(Client):
             )
             response = connection.getresponse()
             cookies = (line.partition(";")[0] for line in response.headers.get_all("Set-Cookie") or ())
-            return Reply(response.status, _mapping(response.read(_MAX_BYTES))), "; ".join(cookies)
+            return Reply(response.status, json_object(response.read(_MAX_BYTES))), "; ".join(cookies)
 
     def _path(self, path: str) -> str:
         return urlsplit(self.url).path.rstrip("/") + path
@@ -146,13 +146,5 @@ def _frames(stream: io.BufferedIOBase) -> Iterator[bytes]:
 
 
 def _is_ready(frame: bytes) -> bool:
-    event = _mapping(frame).get("params")
+    event = json_object(frame).get("params")
     return isinstance(event, dict) and event.get("type") == "gateway.ready"
-
-
-def _mapping(content: bytes) -> dict[str, Any]:
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError):
-        return {}
-    return document if isinstance(document, dict) else {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from hermes_ops.hermes import failures
@@ -89,19 +89,27 @@ def chat(client: Client, session: str, message: str) -> Answer:
     )
 
 
-def finished_with(client: Client, session: str, word: str) -> bool:
+def turn_of(client: Client, session: str, message: str) -> list[dict[str, Any]]:
+    """The rows that this message led to. A provider's error is in the reply, and never among them."""
     rows = client.get(f"{_path(session)}/messages").rows
-    answers = (row for row in rows if row.get("role") == "assistant" and row.get("finish_reason") == "stop")
-    return any(word in str(row.get("content")) for row in answers)
+    asked = [at for at, row in enumerate(rows) if row.get("role") == "user"]
+    ours = [at for at in asked if message.strip() in str(rows[at].get("content"))]
+    return rows[max(ours or asked, default=-1) + 1 :]  # compression may have reworded it
+
+
+def final_answers(rows: list[dict[str, Any]]) -> list[str]:
+    finished = (row for row in rows if row.get("role") == "assistant" and row.get("finish_reason") == "stop")
+    return [str(row.get("content") or "") for row in finished]
 
 
 def queued() -> Fault:
-    return Fault("queued", "Delivered, and queued behind an open conversation.", _NOT_RESENT)
+    return Fault("queued", "Possibly delivered: it is queued behind an open conversation.", _NOT_RESENT)
 
 
 def unanswered(reason: str) -> Fault:
     # The provider's own words stay where they are: they can quote a key that this host does not know to mask.
-    return Fault(reason, f"Delivered, but the agent could not answer ({reason}).", failures.advice(reason))
+    detail = f"Delivered, but the agent could not answer ({failures.outlook(reason)})."
+    return Fault(reason, detail, failures.advice(reason))
 
 
 def _path(session: str) -> str:

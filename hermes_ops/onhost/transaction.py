@@ -14,7 +14,7 @@ from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.facts import Facts, Query, Site
 from hermes_ops.model.record import Debt
 from hermes_ops.model.secret import Secret
-from hermes_ops.model.transaction import Edits, EnvValue, Transaction
+from hermes_ops.model.transaction import Edits, EnvValue, GatewayStep, Transaction
 from hermes_ops.onhost import (
     facts,
     files,
@@ -127,8 +127,7 @@ def _carry_out(
         _keep_replaced_souls(home, entry)
         history.keep(home, entry.id, transaction.reversals)
         committed = record.after(home, document, transaction, debts)
-        # Stops first, so that a port can pass from one profile to another.
-        for step in sorted(steps, key=lambda step: (step.action != "stop", step.opens is not None)):
+        for step in sorted(steps, key=partial(_turn_of, home)):
             if step.action != "stop":
                 chores.archive()
             touched[step.profile] = supervisors[step.profile]
@@ -140,19 +139,19 @@ def _carry_out(
         record.save(home, committed)
     except (HostError, OSError) as error:
         drain.release_all()
-        name, _, detail, fix, reason, profile, _ = _as_check(error)
+        check = files.as_check(error)
         undoing = partial(undo.undo, home, entry, touched)
         undone = serve.undo_around(undoing) if serve else undoing()
-        raise HostError(name, f"{detail} {undone}{firewall.undo()}", fix, reason, profile) from None
+        raise HostError.of(check._replace(detail=f"{check.detail} {undone}{firewall.undo()}")) from None
     journal.close(home)
     chores.tidy()
 
 
-def _as_check(error: HostError | OSError) -> Check:
-    if isinstance(error, HostError):
-        return error.check
-    fix = "Free some space, or mend the file's owner and mode, then apply again."
-    return Check("write", "fail", f"{error.filename}: {error.strerror}.", fix, "write_failed")
+def _turn_of(home: Home, step: GatewayStep) -> tuple[bool, ...]:
+    """Whatever lets go of a port, or of other profiles, comes before whatever takes one up."""
+    entry = gateway.live(home, step.profile)
+    serves_others = entry and gateway.state(home, step.profile, entry).get("served_profiles")
+    return step.action != "stop", not serves_others, step.opens is not None
 
 
 def _writes(
@@ -188,7 +187,7 @@ def _value(home: Home, profile: str, value: EnvValue) -> str | None:
     if isinstance(value, CopyOf):
         return home.env(value.profile).get(value.name)
     current = gateway.api_key(home, profile, gateway.live(home, profile))
-    return secrets.token_hex(32) if api.key_fault(current) else current
+    return secrets.token_hex(32) if value.fresh or api.key_fault(current) else current
 
 
 def _missing_folders(home: Home, edits: Edits, writes: list[journal.Write]) -> list[str]:

@@ -2,66 +2,159 @@
 
 from __future__ import annotations
 
-import functools
 import json
+import os
 import re
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 
 from hermes_ops.hermes import failures
-from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.hermes.names import BOT_CHAT
 from hermes_ops.model.check import Check
 from hermes_ops.model.facts import Site
-from hermes_ops.model.probe import Endpoint
-from hermes_ops.onhost import probe, sessions
-from hermes_ops.onhost.client import Client, Fault
+from hermes_ops.model.probe import Delivery, Endpoint, Subject
+from hermes_ops.onhost import gateway, probe, processes, progress, sessions
+from hermes_ops.onhost.client import Client, Fault, json_object
 from hermes_ops.onhost.home import Home, open_home
+
+_MARK = "[hermes-ops connection test]"
 
 
 def _challenge() -> tuple[str, str]:
     word = f"hops{secrets.token_hex(6)}"
     return (
         word,
-        f"[hermes-ops connection test] Use no tools and change nothing. Reply with exactly this word: {word}",
+        f"{_MARK} Use no tools and change nothing. Reply with exactly this word: {word}",
     )
 
 
+def examine(site: Site, subject: Subject, with_turn: bool, bot_chat: bool) -> list[Check]:
+    """A profile's API server if it has one, then a real turn by whichever way is open."""
+    profile, endpoint, has_model = subject
+    free = probe.free_checks(site, [endpoint])[0] if endpoint else []
+    last = "dm" if endpoint else "turn"
+    if not with_turn:
+        return free
+    if blocker := next((check for check in free if check.blocks), None):
+        return [*free, blocker.skipping(last)]
+    if not has_model:
+        fix = f"Declare config.model, or run `hermes -p {profile} setup` on the host."
+        return [*free, Check(last, "warn", "The profile has no model yet.", fix, "missing_config", profile)]
+    return [*free, dm(site, endpoint, bot_chat) if endpoint else turn(site, profile)]
+
+
 def dm(site: Site, endpoint: Endpoint, bot_chat: bool) -> Check:
-    home = open_home(site)
-    return probe.attempt("dm", endpoint, lambda: _dm(home, endpoint, bot_chat))
-
-
-def _dm(home: Home, endpoint: Endpoint, bot_chat: bool) -> str:
-    client = probe.client_for(home, endpoint)
+    home, answers = open_home(site), list[sessions.Answer]()
     word, message = _challenge()
-    if not bot_chat:
-        found = "Bot Chat found" if sessions.find_bot_chat(client) else "no Bot Chat yet"
+
+    def proven(client: Client, answer: sessions.Answer) -> str:
+        """The word alone is not enough: a provider's error can quote the prompt."""
+        answers.append(answer)
+        finals = sessions.final_answers(sessions.turn_of(client, answer.session, message))
+        if not finals:
+            raise sessions.unanswered(failures.classify(answer.text))
+        if word not in answer.text or not any(word in text for text in finals):
+            detail = "Delivered, but the agent's answer did not hold the word that it was asked for."
+            raise Fault("wrong_answer", detail, "Check that its model follows a plain instruction.")
+        return answer.session
+
+    def look() -> str:
+        client = probe.client_for(home, endpoint)
+        if not bot_chat:
+            found = "Bot Chat found" if sessions.find_bot_chat(client) else "no Bot Chat yet"
+            with sessions.throw_away(client) as session:
+                proven(client, sessions.chat(client, session, message))
+            return f"answered in a throw-away session; {found}"
+        before, installed = sessions.ensure_bot_chat(client), home.installation()
+        if endpoint.peer and installed and "peer_command" in installed.features:
+            sender = endpoint.keys_from or endpoint.profile
+            how, answer = " `hermes peer dm`", _through_hermes(home, sender, endpoint.peer, message)
+        else:
+            how, answer = "", sessions.chat(client, before, message)
+        session = proven(client, answer)
+        # Compression gives the Bot Chat a new id, and then the lookup has to follow it.
+        if session != before and session != sessions.ensure_bot_chat(client):
+            detail = f"It answered in session {session[:80]}, which is not its Bot Chat."
+            raise Fault("bot_chat_not_reused", detail, "Update Hermes on both hosts.")
+        return f"answered{how} in Bot Chat {session[:80]}"
+
+    return probe.attempt("dm", endpoint, look)._replace(tokens=sum(answer.tokens for answer in answers))
+
+
+def send_each(site: Site, endpoints: list[Endpoint], message: str, retry: bool) -> list[Delivery]:
+    open_home(site)
+    with ThreadPoolExecutor(64) as pool:
+        return list(pool.map(lambda endpoint: send(site, endpoint, message, retry), endpoints))
+
+
+def send(site: Site, endpoint: Endpoint, message: str, retry: bool) -> Delivery:
+    """An operator's own message, to the Bot Chat."""
+    home, latest = open_home(site), sessions.Answer("", "")
+
+    def look() -> str:
+        nonlocal latest
+        client = probe.client_for(home, endpoint)
+        latest = latest._replace(session=latest.session or sessions.ensure_bot_chat(client))
+        latest = sessions.chat(client, latest.session, message)
+        if not sessions.final_answers(sessions.turn_of(client, latest.session, message)):
+            raise sessions.unanswered(failures.classify(latest.text))
+        return f"answered in Bot Chat {latest.session[:80]}"
+
+    check = probe.attempt("dm", endpoint, look)
+    if retry and check.reason in failures.RETRIED:
+        progress.say(f"trying once more after {check.reason}")
+        check = probe.attempt("dm", endpoint, look)
+    reply = home.mask(latest.text) if check.status == "pass" else None
+    return Delivery(check._replace(tokens=latest.tokens), latest.session or None, reply)
+
+
+def whereabouts(site: Site, endpoint: Endpoint) -> Delivery:
+    """Has the bot run `hostname` and `pwd`. The reply is what its tool printed, and not what it says."""
+    message = f"{_MARK} Run `hostname; pwd` once with your terminal tool. Change nothing. Then say done."
+    printed, tokens = "", 0
+
+    def look() -> str:
+        nonlocal printed, tokens
+        client = probe.client_for(open_home(site), endpoint)
         with sessions.throw_away(client) as session:
-            answer = _proven(client, sessions.chat(client, session, message), word)
-        return f"answered in a throw-away session{_cost(answer)}; {found}"
-    if endpoint.peer and _has_peer_command(home):
-        answer = _proven(client, _through_hermes(home, endpoint.profile, endpoint.peer, message), word)
-        return f"answered `hermes peer dm` in Bot Chat {answer.session[:80]}"
-    answer = _proven(client, sessions.chat(client, sessions.ensure_bot_chat(client), message), word)
-    return f"answered in Bot Chat {answer.session[:80]}{_cost(answer)}"
+            answer = sessions.chat(client, session, message)
+            rows, tokens = sessions.turn_of(client, answer.session, message), answer.tokens
+        outputs = (json_object(str(row.get("content"))) for row in rows if row.get("role") == "tool")
+        printed = "\n".join(str(output.get("output") or "") for output in outputs).strip()[:1000]
+        if not (printed or sessions.final_answers(rows)):
+            raise sessions.unanswered(failures.classify(answer.text))
+        if not printed:
+            fix = "Give it the terminal toolset for api_server, or leave out --identity."
+            raise Fault("no_tool_call", "The bot ran no command, and its own word is no proof.", fix)
+        return ""
+
+    check = probe.attempt("identity", endpoint, look)
+    return Delivery(check._replace(tokens=tokens), None, printed)
 
 
-def _cost(answer: sessions.Answer) -> str:
-    return f", {answer.tokens} tokens" if answer.tokens else ""
+def working_folders(site: Site, profile: str, cwd: str | None) -> list[str]:
+    """Where this profile's tools may start, under every name."""
+    entry = gateway.live(open_home(site), profile)
+    folders = [cwd] if cwd else ["~", entry and processes.working_folder(entry.pid)]
+    plain = [os.path.normpath(os.path.expanduser(folder)) for folder in folders if folder]
+    return [*plain, *map(os.path.realpath, plain)]
 
 
-def _proven(client: Client, answer: sessions.Answer, word: str) -> sessions.Answer:
-    """The word alone is not enough: a provider's error can quote the prompt."""
-    if word in answer.text and sessions.finished_with(client, answer.session, word):
-        return answer
-    if answer.tokens and word not in answer.text:
-        detail = "Delivered, but the agent's answer did not hold the word that it was asked for."
-        raise Fault("wrong_answer", detail, "Check that its model follows a plain instruction.")
-    raise sessions.unanswered(failures.classify(answer.text))
-
-
-@functools.cache
-def _has_peer_command(home: Home) -> bool:
-    return home.installation() is not None and home.hermes(DEFAULT_PROFILE, "peer", "--help").code == 0
+def create_bot_chat(site: Site, profile: str, endpoint: Endpoint | None) -> Check:
+    home = open_home(site)
+    if endpoint:
+        return probe.attempt(
+            "bot_chat",
+            endpoint,
+            lambda: f"session {sessions.ensure_bot_chat(probe.client_for(home, endpoint))[:80]}",
+        )
+    if "--create-if-missing" not in home.hermes(profile, "chat", "--help").out:
+        return Check("bot_chat", "skip", "Desktop or the first DM creates it.", profile=profile)
+    arguments = ("chat", "-c", BOT_CHAT, "--create-if-missing", "-Q", "-q", _challenge()[1])
+    if home.hermes(profile, *arguments, timeout=sessions.TURN_TIMEOUT).code:
+        detail = "`hermes chat` could not create the Bot Chat."
+        return Check("bot_chat", "warn", detail, "Open the bot once in Desktop.", "not_created", profile)
+    return Check("bot_chat", "pass", "there, through the CLI", profile=profile)
 
 
 def _through_hermes(home: Home, profile: str, peer: str, message: str) -> sessions.Answer:
@@ -98,5 +191,10 @@ def turn(site: Site, profile: str) -> Check:
         return Check("turn", "pass", "answered through the CLI", profile=profile)
     reason = failures.classify(done.out + done.err) if done.code else "wrong_answer"
     return Check(
-        "turn", "fail", f"The agent could not answer ({reason}).", failures.advice(reason), reason, profile
+        "turn",
+        "fail",
+        f"The agent could not answer ({failures.outlook(reason)}).",
+        failures.advice(reason),
+        reason,
+        profile,
     )

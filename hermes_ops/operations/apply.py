@@ -3,33 +3,35 @@
 from concurrent.futures import Future
 from functools import partial
 
-from hermes_ops.inventory.declared import Host, Link, LookupFailed
+from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.declared import Host, Link, LookupFailed, Rollout
 from hermes_ops.inventory.load import lookups
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.result import HostResult, Results
-from hermes_ops.operations import checkout, http_host, probe, serve, wiring
+from hermes_ops.operations import callers, checkout, http_host, probe, rollout, wiring
 from hermes_ops.operations.commit import SECONDS_PER_GATEWAY, commit, preview
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import api_server, listener, peers
+from hermes_ops.resources import api_server, install, listener, peers
 from hermes_ops.resources import host as own_state
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.plan import Plan
 
 
 def plan(fleet: Fleet, hosts: list[Host]) -> Results:
-    return Results("plan", _Run(fleet, hosts, dry_run=True).results(), dry_run=True)
+    return Results("plan", Run(fleet, hosts, None).results(), dry_run=True)
 
 
-def apply(fleet: Fleet, hosts: list[Host]) -> Results:
-    return Results("apply", _Run(fleet, hosts, dry_run=False).results())
+def apply(fleet: Fleet, hosts: list[Host], given: Rollout | None = None) -> Results:
+    staging = rollout.settings(hosts, given or Rollout())
+    return Results("apply", Run(fleet, hosts, staging).results())
 
 
 def failed_lookups(host: Host) -> list[str]:
     """Runs the host's lookups, each once in a run."""
     failures = []
-    for lookup in [*lookups(host), *serve.lookups(host)]:
+    for lookup in lookups(host):
         try:
             lookup.secret()
         except LookupFailed as failure:
@@ -37,53 +39,81 @@ def failed_lookups(host: Host) -> list[str]:
     return failures
 
 
-class _Run:
-    def __init__(self, fleet: Fleet, hosts: list[Host], dry_run: bool) -> None:
-        self._fleet, self._hosts, self._dry_run = fleet, hosts, dry_run
-        self._enact = preview if dry_run else commit
+class Run:
+    def __init__(self, fleet: Fleet, hosts: list[Host], staging: Rollout | None) -> None:
+        """Without `staging`, it only plans."""
+        self._fleet, self._hosts, self._dry_run = fleet, hosts, staging is None
+        self._turnstile = rollout.Turnstile([host.name for host in hosts], staging or Rollout())
         # Done when a host's own state is, with the profiles whose key or address changed.
         self._settled: dict[str, Future[set[str]]] = {host.name: Future() for host in hosts}
+        fleet.look_ahead(
+            {link.destination.host for host in hosts for link in fleet.links_from(host)}
+            - self._settled.keys()
+        )
 
     def results(self) -> dict[str, HostResult]:
         links, selected = self._fleet.inventory.links, self._settled.keys()
-        self._fleet.look_ahead(
-            {link.destination.host for link in links if link.caller.host in selected} - selected
-        )
-        callers = {link.caller.host for link in links if link.destination.host in selected} - selected
-        outside = [host for name, host in self._fleet.inventory.hosts.items() if name in callers]
-        return self._fleet.each([*self._hosts, *outside], self._job)
+        calling = {link.caller.host for link in links if link.destination.host in selected} - selected
+        outside = [host for name, host in self._fleet.inventory.hosts.items() if name in calling]
+        return self._fleet.each([*self._hosts, *outside], self.job)
 
-    def _job(self, session: Session, tally: Tally) -> None:
+    def job(self, session: Session, tally: Tally) -> None:
         links = self._fleet.links_from(session.host)
+        unproven = None
         if session.host.name in self._settled:
-            own = self._own_state(session, tally, links)
+            with self._turnstile.visit(session.host.name, tally):
+                unproven = self._own_state(session, tally, links)
         else:
             # So that a limit never breaks a connection.
-            own, links = None, [link for link in links if self._has_moved(link)]
+            links = [link for link in links if self._has_moved(link)]
             tally.bystander = not links
             if not links:
                 return
             links = [link for link in links if session.observed().facts.profiles[link.caller.profile].exists]
         wired = wiring.wire(self._fleet, session, tally, self._ready(tally, links), self._dry_run)
         if not self._dry_run:
-            if own:
-                probe.changed_profiles(session, tally, own)
-                tally.checks += serve.checks(session) if own.edits.serve else []
+            if unproven:
+                probe.what_changed(session, tally, unproven)
             wiring.prove(self._fleet, session, tally, wired)
 
-    def _own_state(self, session: Session, tally: Tally, links: list[Link]) -> Plan:
-        settled = self._settled[session.host.name]
+    def _own_state(self, session: Session, tally: Tally, links: list[Link]) -> Plan | None:
+        """Returns what was done, if that is still to be probed."""
+        host, settled = session.host, self._settled[session.host.name]
         try:
             before = session.observed()
-            self._require_lookups(session.host, tally)
-            if before.facts.interrupted:
+            self._require_lookups(host, tally)
+            if before.facts.interrupted or before.facts.restoring:
                 before = self._settle(session, tally)
-            done = self._enact(self._fleet, session, tally, partial(own_state.plan, session.host, links))
-            settled.set_result(_moved(session.host, before))
+            planner = partial(own_state.plan, host, links, callers.addresses(self._fleet, session))
+            if method := install.method_to_install(host, before):
+                self._install(session, tally, method)
+            staged = self._turnstile.is_staged and planner(session.observed()).restarts
+            if staged:
+                session.say("waiting for its batch")
+                self._turnstile.enter(host.name)
+            else:
+                self._turnstile.leave(host.name)
+            done = (preview if self._dry_run else commit)(self._fleet, session, tally, planner)
+            settled.set_result(_moved(host, before, done))
+            if staged:  # the next batch waits for this, so it cannot wait for peers in that batch
+                probe.what_changed(session, tally, done)
+            return None if staged else done
         except Exception as error:
-            settled.set_exception(error)
+            if not settled.done():
+                settled.set_exception(error)
             raise
-        return done
+
+    def _install(self, session: Session, tally: Tally, method: str) -> None:
+        declared = session.host.install
+        assert declared is not None
+        if not self._dry_run:
+            from hermes_ops.onhost.update import fresh
+
+            arguments = (method, declared.pin, declared.source, checkout.operator())
+            session.call(fresh.install, session.site, *arguments, timeout=2 * fresh.TIMEOUT)
+            session.look_again()
+        version = session.observed().facts.installation or declared.version or "latest"
+        tally.changes.append(install.change(method, str(version)))
 
     def _require_lookups(self, host: Host, tally: Tally) -> None:
         fix = "Make that secret available on this machine."
@@ -94,7 +124,7 @@ class _Run:
 
     def _settle(self, session: Session, tally: Tally) -> Observed:
         if self._dry_run:
-            detail = "An apply is under way here, or was interrupted."
+            detail = "An apply or a restore is under way here, or was interrupted."
             tally.checks.append(
                 Check("journal", "warn", detail, "The next apply settles it first.", "interrupted")
             )
@@ -102,6 +132,10 @@ class _Run:
         from hermes_ops.onhost.transaction import settle
 
         timeout = SECONDS_PER_GATEWAY * len(session.host.profiles)
+        if session.observed().facts.restoring:
+            from hermes_ops.onhost import restore
+
+            session.call(restore.settle, session.site, checkout.operator(), timeout=timeout)
         return session.saw(session.call(settle, session.query, checkout.operator(), timeout=timeout))
 
     def _has_moved(self, link: Link) -> bool:
@@ -133,12 +167,15 @@ class _Run:
         return ready
 
 
-def _moved(host: Host, before: Observed) -> set[str]:
+def _moved(host: Host, before: Observed, done: Plan) -> set[str]:
     moved = set()
+    rearranged = any(change.resource == "multiplex" for change in done.changes)
     for name, profile in host.profiles.items():
         if profile.api_server and profile.api_server.enabled:
-            old = listener.effective(before, name)
-            same_key = old.key is not None and old.key.fingerprint == api_server.planned_key(profile, before)
-            if not same_key or old.address != api_server.wanted_address(profile.api_server, before):
+            holder = host.profiles[api_server.key_holder(profile, before)]
+            key = listener.effective(before, holder.name).key
+            address = listener.effective(before, DEFAULT_PROFILE if profile.served else name).address
+            same_key = key is not None and key.fingerprint == api_server.planned_key(holder, before)
+            if rearranged or not same_key or address != api_server.wanted_address(profile.api_server, before):
                 moved.add(name)
     return moved

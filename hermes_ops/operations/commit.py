@@ -59,7 +59,7 @@ def commit(fleet: Fleet, session: Session, tally: Tally, planner: Planner) -> Pl
             left = planner(observed)
             tally.checks += [
                 *outcome.warnings,
-                *(c for c in plan.checks if c.name not in ("gateway", "env")),
+                *(c for c in plan.checks if c.name not in ("gateway", "env", "routines")),
                 *left.checks,
             ]
             _require_nothing_left(left)
@@ -107,7 +107,8 @@ def _missed_apply(fleet: Fleet, session: Session) -> Stamp | None:
 def _require_nothing_left(left: Plan) -> None:
     if left.changes:
         change = left.changes[0]
-        detail = f"{change.resource} {change.name} still differs after it was applied."
+        detail = f"{change.resource} {change.name} still differs after it was applied"
+        detail += f": {change.note}." if change.note else "."
         raise HostError(
             "plan",
             detail,

@@ -39,25 +39,24 @@ def commit(session: Session, request: Transaction, timeout: float) -> Outcome:
         ) from None
 
 
-def come_back(session: Session) -> None:
+def come_back(session: Session, gateways: list[str]) -> None:
     """Enter a restarted or recreated container, see the gateways that ran run again, and observe."""
-    running = _running(session)
     container = _enter(session)
     try:
-        timeout = _SECONDS_PER_GATEWAY * (1 + len(running))
-        session.saw(session.call(handover.come_back, session.query, running, timeout=timeout))
+        timeout = _SECONDS_PER_GATEWAY * (1 + len(gateways))
+        session.saw(session.call(handover.come_back, session.query, gateways, timeout=timeout))
     except HostError as error:
         raise _explained(error, container) from None
 
 
-def _running(session: Session) -> list[str]:
+def running(session: Session) -> list[str]:
     return [name for name, found in session.observed().facts.profiles.items() if found.gateway.process]
 
 
 def _with_bystanders(session: Session, planned: list[GatewayStep]) -> list[GatewayStep]:
     """Every gateway in the container ends with it, so each is drained, and comes back if it does."""
     main = next(step for step in planned if step.supervision == CONTAINER)
-    steps = {name: GatewayStep(name, main.action, CONTAINER, main.reasons) for name in _running(session)}
+    steps = {name: GatewayStep(name, main.action, CONTAINER, main.reasons) for name in running(session)}
     steps |= {step.profile: step._replace(supervision=CONTAINER) for step in planned}
     return [step._replace(action="stop") if main.action == "stop" else step for step in steps.values()]
 
@@ -98,7 +97,7 @@ def _undo(session: Session, request: Transaction, before: Container) -> str:
     try:
         if before.state == "running":
             route.call_outside(docker.restart, before)
-            come_back(session)
+            come_back(session, running(session))
     except HostError as error:
         return f"The changes were undone, but the gateway did not come back: {error.check.detail}"
     return "Everything was put back."

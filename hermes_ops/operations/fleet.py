@@ -3,12 +3,13 @@
 import secrets
 import threading
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, Self, TypeVar
 
-from hermes_ops.inventory.declared import Host, Inventory, Link
+from hermes_ops.inventory.declared import Bot, Host, Inventory, Link
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, HostStatus
@@ -33,12 +34,21 @@ class Tally:
     details: dict[str, object] = field(default_factory=dict)
     bystander: bool = False  # the run turned out not to concern this host
 
+    @property
+    def failed(self) -> bool:
+        return any(check.status == "fail" for check in self.checks)
+
+    def attempt(self, work: Callable[[], object]) -> None:
+        """A failure is noted, and the caller goes on."""
+        if error := _guarded(work):
+            self.checks.append(error.check)
+
     def result(self, error: HostError | None) -> HostResult:
         checks = tuple(dict.fromkeys([*self.checks, *([error.check] if error else [])]))
         status: HostStatus = "changed" if self.changes else "ok"
         if error:
             status = error.status
-        elif any(check.status == "fail" for check in checks):
+        elif self.failed:
             status = "failed"
         return HostResult(status, tuple(self.changes), checks, self.details)
 
@@ -56,7 +66,7 @@ class Fleet:
             for name, host in inventory.hosts.items()
         }
         # One DM at a time for each destination: two turns in one conversation would trip over each other.
-        self.inboxes = {link.destination: threading.Lock() for link in inventory.links}
+        self.inboxes: dict[Bot, threading.Lock] = defaultdict(threading.Lock)
         self._links: dict[str, list[Link]] = {}
         self._calls: dict[str, list[Link]] = {}
         for link in inventory.links:
@@ -91,6 +101,21 @@ class Fleet:
         for thread in [_start(partial(_guarded, partial(note, host.name))) for host in hosts]:
             thread.join()
         return answers
+
+    def gather_all(
+        self, hosts: Iterable[Host], ask: Callable[[Session], Answer]
+    ) -> dict[str, Answer | HostError]:
+        """From each host, its answer or its failure."""
+
+        def answer(session: Session) -> Answer | HostError:
+            answers: list[Answer] = []
+            return _guarded(lambda: answers.append(ask(session))) or answers[0]
+
+        return self.gather(hosts, answer)
+
+    def forget(self) -> None:
+        for session in self.sessions.values():
+            session.forget()
 
     def each(self, hosts: Iterable[Host], job: Job) -> dict[str, HostResult]:
         results: dict[str, HostResult] = {}

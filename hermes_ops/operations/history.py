@@ -41,7 +41,7 @@ def rollback(fleet: Fleet, hosts: list[Host], run: str | None, dry_run: bool) ->
         enact = preview if dry_run else commit
         done = enact(fleet, session, tally, partial(planner.plan, entry, reversals))
         if not dry_run:
-            probe.changed_profiles(session, tally, done)
+            probe.what_changed(session, tally, done)
 
     return Results("rollback", fleet.each(hosts, job), dry_run)
 

@@ -4,14 +4,14 @@ from hermes_ops.inventory.declared import Host, Lookup, LookupFailed
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Skipped
 from hermes_ops.model.facts import Site
-from hermes_ops.model.probe import Endpoint
+from hermes_ops.model.probe import Endpoint, Subject
 from hermes_ops.model.secret import Secret, fingerprint
 from hermes_ops.operations import serve
 from hermes_ops.operations.session import Session
 from hermes_ops.resources.peers import Destination
 
 # The probes run on the controller, whose own Hermes home must lend them nothing.
-_NO_HOME = Site("/dev/null/none")
+NO_HOME = Site("/dev/null/none")
 
 
 def destination(far: Session, profile: str) -> Destination:
@@ -35,23 +35,24 @@ def checks(session: Session, dm: bool = False) -> list[Check]:
     """Its serve and each of its API servers, from the controller. Only `dm` costs a model turn."""
     host = session.host
     seen = serve.checks(session)
-    for name, profile in host.profiles.items():
-        if profile.api_server and profile.api_server.enabled and profile.api_server.url:
-            seen += _api_checks(host, name, profile.api_server.url, dm)
+    for name in host.profiles:
+        if called := endpoint(host, name):
+            seen += _api_checks(called, dm)
     if host.sleeps and seen and all(check.reason in serve.SILENCE for check in seen):
         raise Skipped("connection", f"Asleep: {seen[0].detail}", None, "asleep")
     return seen
 
 
-def _api_checks(host: Host, profile: str, url: str, dm: bool) -> list[Check]:
-    from hermes_ops.onhost import probe, turns
-
+def endpoint(host: Host, profile: str) -> Endpoint | None:
     declared = host.profiles[profile].api_server
-    key = api_key(host, profile) if declared and declared.key else None
-    endpoint = Endpoint(profile, url, "api_server.key", key)
-    (free,) = probe.free_checks(_NO_HOME, [endpoint])
+    if not (declared and declared.enabled and declared.url):
+        return None
+    return Endpoint(profile, declared.url, "api_server.key", api_key(host, profile) if declared.key else None)
+
+
+def _api_checks(called: Endpoint, dm: bool) -> list[Check]:
+    from hermes_ops.onhost import turns
+
+    seen = turns.examine(NO_HOME, Subject(called.profile, called, True), dm, False)
     unkeyed = "Declare api_server.key to probe further."
-    free = [c._replace(status="skip", detail=unkeyed, fix=None) if c.reason == "no_key" else c for c in free]
-    if dm and all(check.status in ("pass", "warn") for check in free):
-        return [*free, turns.dm(_NO_HOME, endpoint, False)]
-    return free
+    return [c._replace(status="skip", detail=unkeyed, fix=None) if c.reason == "no_key" else c for c in seen]

@@ -1,41 +1,84 @@
 """`probe`: each profile from its own host, and each connection from its caller, up to a real turn."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from hermes_ops.inventory.declared import Host, Link, Profile
+from hermes_ops.hermes import api
+from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.declared import Bot, Host, Link, Profile
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError
 from hermes_ops.model.probe import Endpoint
 from hermes_ops.model.result import Results
+from hermes_ops.operations import http_host, serve
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import health
+from hermes_ops.resources import gateway, health, readiness
+from hermes_ops.resources.observed import dig
 from hermes_ops.resources.plan import Plan
 
-_TURN_SECONDS = 900
-# How a connection to a machine that is asleep fails.
-_SILENCE = ("no_route", "timeout")
+TURN_SECONDS = 900
 
 
-def probe(fleet: Fleet, hosts: list[Host], bot_chat: bool = False) -> Results:
+class Depth(NamedTuple):
+    dm: bool = True
+    bot_chat: bool = False
+    identity: bool = False
+
+
+FREE = Depth(dm=False)
+
+
+def probe(fleet: Fleet, hosts: list[Host], depth: Depth) -> Results:
     def job(session: Session, tally: Tally) -> None:
-        for profile in session.host.profiles.values():
-            tally.checks += own_checks(session, profile, bot_chat=bot_chat)
-        tally.checks += connections(fleet, session, fleet.links_from(session.host), bot_chat)
+        host, links = session.host, fleet.links_from(session.host)
+        if host.target.kind == "http":
+            tally.checks += http_host.checks(session, depth.dm)
+            return
+        for profile in host.profiles.values():
+            with fleet.inboxes[Bot(host.name, profile.name)]:
+                tally.checks += own_checks(session, profile, depth)
+        tally.checks += serve.checks(session)
+        tally.checks += connections(fleet, session, links, depth)
+        tally.checks += health.other_callers(host, links, session.observed())
 
     fleet.look_ahead({link.destination.host for host in hosts for link in fleet.links_from(host)})
-    return Results("probe", fleet.each(hosts, job))
+    results = fleet.each(hosts, job)
+    tokens = sum(check.tokens for result in results.values() for check in result.checks)
+    return Results("probe", results, details={"tokens": tokens})
 
 
-def changed_profiles(session: Session, tally: Tally, done: Plan) -> None:
+def turns_needed(fleet: Fleet, hosts: list[Host], depth: Depth) -> int:
+    """At most."""
+    return sum(len(host.profiles) + len(fleet.links_from(host)) for host in hosts) * (
+        depth.dm + depth.identity
+    )
+
+
+def what_changed(session: Session, tally: Tally, done: Plan) -> None:
     """A turn costs money, so only a new process or a new model gets one."""
+    observed = session.observed()
     started = {step.profile for step in done.edits.gateways if step.action in ("start", "restart")}
     for name, profile in session.host.profiles.items():
-        if name in started | done.new_model and session.observed().facts.profiles[name].gateway.process:
-            tally.checks += own_checks(session, profile)
+        server = gateway.serving(observed, name)
+        changed = {change.resource for change in done.changes if change.profile == name}
+        running = observed.facts.profiles[server].gateway.process is not None
+        if running and (server in started or name in done.new_model):
+            tally.checks += own_checks(session, profile, Depth())
+        elif running and changed & {"skill", "config"}:
+            tally.checks += _read_back(session, profile)
+        if profile.bot and changed & {"bot", "api_server"}:
+            from hermes_ops.onhost.turns import create_bot_chat
+
+            endpoint = health.own_endpoint(profile, observed) if running else None
+            if endpoint or observed.can("peer_command"):
+                tally.checks.append(
+                    session.call(create_bot_chat, session.site, name, endpoint, timeout=TURN_SECONDS)
+                )
+    tally.checks += serve.checks(session) if done.edits.serve else []
 
 
-def own_checks(session: Session, profile: Profile, bot_chat: bool = False) -> list[Check]:
+def own_checks(session: Session, profile: Profile, depth: Depth) -> list[Check]:
     from hermes_ops.onhost import probe, turns
 
     observed, name = session.observed(), profile.name
@@ -46,65 +89,99 @@ def own_checks(session: Session, profile: Profile, bot_chat: bool = False) -> li
             )
         ]
     session.say(f"probing {name}")
-    checks = list(health.process_checks(profile, observed))
-    endpoint = health.own_endpoint(profile, observed)
-    free = session.call(probe.free_checks, session.site, [endpoint], timeout=150)[0] if endpoint else []
-    last = "dm" if endpoint else "turn"
-    if blocker := _blocker(free):
-        final = blocker.skipping(last)
-    elif not health.has_model(profile, observed):
-        fix = f"Declare config.model, or run `hermes -p {name} setup` on the host."
-        final = Check(last, "warn", "The profile has no model yet.", fix, "missing_config", name)
-    elif endpoint:
-        final = session.call(turns.dm, session.site, endpoint, bot_chat, timeout=_TURN_SECONDS)
-    else:
-        final = session.call(turns.turn, session.site, name, timeout=_TURN_SECONDS)
-    return [*checks, *free, final]
+    checks, subject = list(health.process_checks(profile, observed)), health.subject(profile, observed)
+    if subject.endpoint or depth.dm:
+        checks += session.call(
+            turns.examine, session.site, subject, depth.dm, depth.bot_chat, timeout=TURN_SECONDS
+        )
+    if subject.endpoint and not any(check.blocks for check in checks):
+        checks += _read_back(session, profile)
+        if other := _other_key_holder(session, profile):
+            checks.append(session.call(probe.isolation, session.site, subject.endpoint, other))
+        if depth.identity:
+            checks.append(_identity(session, subject.endpoint, session, name))
+    elif depth.identity and not subject.endpoint:
+        checks.append(Check("identity", "skip", "It needs an open API server.", profile=name))
+    return checks
 
 
-def connections(fleet: Fleet, session: Session, links: list[Link], bot_chat: bool) -> list[Check]:
+def connections(fleet: Fleet, session: Session, links: list[Link], depth: Depth) -> list[Check]:
     if not links:
         return []
-    from hermes_ops.onhost import probe
+    from hermes_ops.onhost import probe, turns
 
     observed = session.observed()
     endpoints = {link: health.peer_endpoint(link, observed, _model_id(fleet, link)) for link in links}
     stored = {link: endpoint for link, endpoint in endpoints.items() if endpoint}
-    checks = [
-        Check(
-            "peer",
-            "fail",
-            "The caller has no such peer.",
-            "Apply, which adds it.",
-            "missing",
-            link.caller.profile,
-            link.name,
-        )
-        for link in links
-        if link not in stored
-    ]
+    checks = [health.no_such_peer(link) for link in links if link not in stored]
     free = session.call(probe.free_checks, session.site, list(stored.values()), timeout=150 + 5 * len(stored))
     for (link, endpoint), seen in zip(stored.items(), free, strict=True):
-        blocker = _blocker(seen)
-        seen.append(blocker.skipping("dm") if blocker else _dm(fleet, session, link, endpoint, bot_chat))
-        checks += _excused(seen) if fleet.inventory.hosts[link.destination.host].sleeps else seen
+        far, blocker = fleet.sessions[link.destination.host], next((c for c in seen if c.blocks), None)
+        if blocker and depth.dm:
+            seen.append(blocker.skipping("dm"))
+        elif not blocker and depth != FREE:
+            session.say(f"sending a DM to {link.destination}")
+            with fleet.inboxes[link.destination]:
+                if depth.dm:
+                    seen.append(
+                        session.call(turns.dm, session.site, endpoint, depth.bot_chat, timeout=TURN_SECONDS)
+                    )
+                if depth.identity:
+                    seen.append(_identity(session, endpoint, far, link.destination.profile))
+        checks += _excused(seen) if far.host.sleeps else seen
     return checks
 
 
-def _dm(fleet: Fleet, session: Session, link: Link, endpoint: Endpoint, bot_chat: bool) -> Check:
+def _read_back(session: Session, profile: Profile) -> list[Check]:
+    from hermes_ops.onhost.probe import read_back
+
+    endpoint = health.own_endpoint(profile, session.observed())
+    if endpoint is None:
+        return []
+    return [session.call(read_back, session.site, endpoint, *each) for each in health.expectations(profile)]
+
+
+def _other_key_holder(session: Session, profile: Profile) -> str | None:
+    observed = session.observed()
+    if profile.served:
+        return DEFAULT_PROFILE if observed.can("profile_keys") else None
+    keyed = (
+        name for name, other in session.host.profiles.items() if other.api_server and other.api_server.enabled
+    )
+    has_own = (name for name in keyed if api.KEY in observed.facts.profiles[name].env.fingerprints)
+    return next((name for name in has_own if name != profile.name), None)
+
+
+def _identity(caller: Session, endpoint: Endpoint, far: Session, profile: str) -> Check:
     from hermes_ops.onhost import turns
 
-    session.say(f"sending a DM to {link.destination}")
-    with fleet.inboxes[link.destination]:
-        return session.call(turns.dm, session.site, endpoint, bot_chat, timeout=_TURN_SECONDS)
-
-
-def _blocker(checks: list[Check]) -> Check | None:
-    return next((check for check in checks if check.status == "fail" and check.reason != "degraded"), None)
+    try:
+        observed = far.observed()
+    except HostError:
+        detail = "There is no SSH view of that host to compare with."
+        return Check("identity", "skip", detail, profile=endpoint.profile, target=endpoint.peer)
+    check, _, printed = caller.call(turns.whereabouts, caller.site, endpoint, timeout=TURN_SECONDS)
+    if check.status != "pass":
+        return check
+    config = observed.yaml(profile)
+    cwd = readiness.declared_cwd(Profile(profile, config))
+    folders = far.call(turns.working_folders, far.site, gateway.serving(observed, profile), cwd)
+    lines = (printed or "").splitlines()
+    if observed.facts.hostname in lines and set(folders) & set(lines):
+        return check._replace(detail=f"its tool ran on {observed.facts.hostname}, in {lines[-1]}")
+    sandboxed = isinstance(backend := dig(config, ("terminal", "backend")), str) and backend != "local"
+    return check._replace(
+        status="warn" if sandboxed else "fail",
+        detail=f"Its tool printed {', '.join(lines[:2])}. SSH saw {observed.facts.hostname}, {folders[0]}.",
+        fix="Check the peer's URL, and that profile's terminal.backend and terminal.cwd.",
+        reason="wrong_folder" if observed.facts.hostname in lines else "wrong_machine",
+    )
 
 
 def _excused(checks: Iterable[Check]) -> list[Check]:
-    return [c._replace(status="warn") if c.status == "fail" and c.reason in _SILENCE else c for c in checks]
+    return [
+        c._replace(status="warn") if c.status == "fail" and c.reason in serve.SILENCE else c for c in checks
+    ]
 
 
 def _model_id(fleet: Fleet, link: Link) -> str | None:

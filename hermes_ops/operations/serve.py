@@ -42,11 +42,6 @@ def checks(session: Session) -> list[Check]:
     return [*standing, status, *rest]
 
 
-def lookups(host: Host) -> list[Lookup]:
-    declared = (host.serve.password, host.serve.token) if host.serve and host.serve.enabled else ()
-    return [secret for secret in declared if isinstance(secret, Lookup)]
-
-
 def login(declared: Serve) -> Login:
     try:
         secrets = [

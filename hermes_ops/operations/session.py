@@ -12,7 +12,7 @@ from hermes_ops.inventory.declared import ApiServer, Host
 from hermes_ops.model.errors import HostError, Refused, Skipped, Unreachable
 from hermes_ops.model.facts import Address, Facts, Query, Site, Supervision
 from hermes_ops.onhost.facts import observe
-from hermes_ops.resources import bots, published, serve
+from hermes_ops.resources import api_server, bots, firewall, published, serve
 from hermes_ops.resources.observed import Observed
 
 Arguments = TypeVarTuple("Arguments")
@@ -54,6 +54,17 @@ class Session:
             return self._seen
         assert self._seen is not None
         raise self._seen
+
+    def look_again(self, firewall: bool = False) -> Observed:
+        query = self.query
+        return self.saw(self.call(observe, query._replace(firewall=query.firewall or firewall)))
+
+    def forget(self) -> None:
+        """The next question is put to the host afresh. A connection that works is kept."""
+        if isinstance(self._seen, HostError) or self.route.is_broken:
+            self.route.close()
+            self.route = Route(self.host.target, self.host.container, self._query.addresses)
+        self._seen = None
 
     def saw(self, facts: Facts) -> Observed:
         complete = (found.files.keys() == set(layout.MANAGED_FILES) for found in facts.profiles.values())
@@ -124,6 +135,9 @@ def _query(host: Host, salt: str) -> Query:
         wanted={name: bots.wanted(profile) for name, profile in host.profiles.items()},
         ports=list({Address(server.bind, server.port) for server in servers}),
         serve=serve.query(host),
+        firewall=any(map(firewall.is_managed, host.profiles.values())),
+        public=tuple({server.bind for server in servers if api_server.is_public(server.bind)}),
+        pin=host.install.pin if host.install else None,
     )
 
 

@@ -1,6 +1,7 @@
 """Writing a caller's peer entries, and proving the new ones with a DM."""
 
 from hermes_ops.hermes import api
+from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Link
 from hermes_ops.model.errors import HostError
 from hermes_ops.model.secret import Secret
@@ -15,14 +16,27 @@ from hermes_ops.resources.plan import Plan
 
 
 def require_serving(far: Session, profile: str) -> None:
-    observed = far.observed()
-    if observed.facts.profiles[profile].gateway.process is None:
+    observed, declared = far.observed(), far.host.profiles[profile]
+    server = far.host.profiles[DEFAULT_PROFILE] if declared.served else declared
+    process = observed.facts.profiles[server.name].gateway.process
+    if process is None:
         raise HostError("gateway", "its gateway is not running.")
-    declared, now = far.host.profiles[profile], listener.effective(observed, profile)
-    if shortfall := api_server.shortfall(declared, observed):
+    if declared.served and profile not in process.served_profiles:
+        raise HostError("gateway", "the multiplexed gateway does not serve it.")
+    if shortfall := api_server.shortfall(server, observed):
         raise HostError("gateway", f"{shortfall}.")
-    if not (now.key and now.key.fingerprint == api_server.planned_key(declared, observed)):
+    holder = far.host.profiles[api_server.key_holder(declared, observed)]
+    key = listener.effective(observed, holder.name).key
+    if not (key and key.fingerprint == api_server.planned_key(holder, observed)):
         raise HostError("key", "it does not have its key yet.")
+
+
+def current_key(far: Session, profile: str) -> Secret:
+    from hermes_ops.onhost.keys import api_key
+
+    holder = api_server.key_holder(far.host.profiles[profile], far.observed())
+    known = listener.effective(far.observed(), holder).key
+    return (known and known.secret) or far.call(api_key, far.site, holder)
 
 
 def wire(
@@ -52,7 +66,7 @@ def prove(fleet: Fleet, session: Session, tally: Tally, links: list[Link]) -> No
     """The host remembers a connection until a DM has crossed it, so a failed proof is made again."""
     unproven = session.observed().facts.record.unproven
     due = [link for link in links if (link.caller.profile, link.name) in unproven]
-    checks = probe.connections(fleet, session, due, bot_chat=True)
+    checks = probe.connections(fleet, session, due, probe.Depth(bot_chat=True))
     tally.checks += checks
     proven = [
         (check.profile, check.target)
@@ -66,15 +80,11 @@ def prove(fleet: Fleet, session: Session, tally: Tally, links: list[Link]) -> No
 
 
 def _fetch_key(far: Session, profile: str, expected: Destination) -> Secret:
-    from hermes_ops.onhost.keys import api_key
-
     if far.host.target.kind == "http":
         return http_host.api_key(far.host, profile)
-    observed = far.observed()
-    known = listener.effective(observed, profile).key
-    key = (known and known.secret) or far.call(api_key, far.site, profile)
+    key = current_key(far, profile)
     if fault := api.key_fault(key.reveal()):
         raise HostError("key", f"its key {fault}.")
-    if observed.fingerprint(key.reveal()) != expected.key:
+    if far.observed().fingerprint(key.reveal()) != expected.key:
         raise HostError("key", "its key changed during this run.")
     return key

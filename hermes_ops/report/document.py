@@ -5,12 +5,24 @@ from collections.abc import Mapping
 
 import click
 
+from hermes_ops.hermes import failures
+from hermes_ops.model.check import Check
 from hermes_ops.model.result import HostResult, Results
 
 
 def show(results: Results) -> None:
-    hosts = {name: _host(result) for name, result in results.hosts.items()}
-    show_json({"command": results.command, "ok": results.ok, "check": results.dry_run, "hosts": hosts})
+    show_json(of(results))
+
+
+def of(results: Results) -> dict[str, object]:
+    hosts = {name: of_host(result) for name, result in results.hosts.items()}
+    return {
+        "command": results.command,
+        "ok": results.ok,
+        "check": results.dry_run,
+        "hosts": hosts,
+        **results.details,
+    }
 
 
 def show_mistakes(command: str, mistakes: list[str]) -> None:
@@ -25,8 +37,18 @@ def _plain(value: object) -> object:
     return [_plain(member) for member in value] if isinstance(value, list | tuple) else value
 
 
-def _host(result: HostResult) -> dict[str, object]:
-    return {"status": result.status, "changes": result.changes, "checks": result.checks, **result.details}
+def of_host(result: HostResult) -> dict[str, object]:
+    checks = [_check(check) for check in result.checks]
+    return {"status": result.status, "changes": result.changes, "checks": checks, **result.details}
+
+
+def _check(check: Check) -> dict[str, object]:
+    fields = {
+        key: value for key, value in check._asdict().items() if value or key not in ("tokens", "severity")
+    }
+    if check.name in ("dm", "turn") and check.status == "fail":
+        fields["transient"] = check.reason in failures.TRANSIENT
+    return fields
 
 
 def show_json(document: object) -> None:

@@ -15,15 +15,15 @@ def show_by_host(results: Results) -> None:
         code = result.details["rc"]
         click.echo(f"{paint(name, bold=True)}  {status(result.status)}" + (f"  exit {code}" if code else ""))
         text = [result.details[stream].rstrip() for stream in ("stdout", "stderr")]
-        click.echo("".join(f"  {_plain(line)}\n" for part in text for line in part.splitlines()))
+        click.echo("".join(f"  {plain(line)}\n" for part in text for line in part.splitlines()))
     if others := {name: result for name, result in results.hosts.items() if name not in ran}:
         terminal.show(results._replace(hosts=others))
 
 
 def show_log(lines: Iterable[tuple[str, LogLine]], width: int) -> None:
-    text = (f"{paint(source.ljust(width), fg='cyan')}  {_plain(line.text)}\n" for source, line in lines)
+    text = (f"{paint(source.ljust(width), fg='cyan')}  {plain(line.text)}\n" for source, line in lines)
     click.echo("".join(text), nl=False)
 
 
-def _plain(line: str) -> str:
+def plain(line: str) -> str:
     return paint(click.unstyle(line).expandtabs())

@@ -12,15 +12,15 @@ from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.result import HostResult, Results
+from hermes_ops.report.connections import verdicts
 from hermes_ops.report.style import headings, paint, status, table
 
 _SIGNS = {"create": "+", "start": "+", "delete": "-", "stop": "-", "update": "~", "restart": "~"}
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
-_WORST_FIRST = ("fail", "warn", "pass", "skip")
 
 
 def show(results: Results, *, changes: bool = True, every_check: bool = False, err: bool = False) -> None:
-    lines = [*findings(results, changes, every_check), *_recap(results), *_connections(results)]
+    lines = [*findings(results, changes, every_check), *recap(results), *_connections(results)]
     click.echo("\n".join(lines), err=err)
 
 
@@ -35,8 +35,14 @@ def show_problems(results: Results) -> None:
 
 
 def findings(results: Results, changes: bool = True, every_check: bool = False) -> Iterator[str]:
+    context = click.get_current_context(silent=True)
+    every_check |= bool(context and context.meta.get("verbose"))
     for name, result in results.hosts.items():
         yield from _host(name, result, changes, every_check)
+
+
+def show_names(names: list[str]) -> None:
+    click.echo("\n".join([f"  hosts ({len(names)}):", *(paint(f"    {name}") for name in names)]))
 
 
 def show_mistakes(mistakes: list[str]) -> None:
@@ -73,6 +79,7 @@ def _change(change: Change) -> Iterator[str]:
 
 def _check(check: Check) -> Iterator[str]:
     label = f"{_prefix(check.profile)}{check.name}" + (f" to {check.target}" if check.target else "")
+    label += f" ({check.severity})" if check.severity else ""
     first, *rest = _wrapped(" " * 8, f"{label}: {check.detail}")
     yield f"  {status(check.status, 4)}  {paint(first.lstrip())}"
     yield from map(paint, rest)
@@ -98,7 +105,7 @@ def _prefix(profile: str) -> str:
     return "" if profile == DEFAULT_PROFILE else f"{profile}: "
 
 
-def _recap(results: Results) -> list[str]:
+def recap(results: Results) -> list[str]:
     rows = [
         [paint(name), status(result.status), paint(_summary(result, results))]
         for name, result in results.hosts.items()
@@ -117,23 +124,17 @@ def _summary(result: HostResult, results: Results) -> str:
         (counts["warn"], "warning", ""),
         (counts["fail"], "check", " failed"),
     ]
-    return (
-        ", ".join(f"{n} {noun}{'s' * (n != 1)}{rest}" for n, noun, rest in parts if n) or "nothing to change"
-    )
+    quiet = "nothing to change" if results.command in ("plan", "apply") else "nothing to report"
+    return ", ".join(f"{n} {noun}{'s' * (n != 1)}{rest}" for n, noun, rest in parts if n) or quiet
 
 
 def _connections(results: Results) -> list[str]:
-    along: dict[str, list[Check]] = {}
-    for host, result in results.hosts.items():
-        for check in result.checks:
-            if check.target:
-                caller = host if check.profile == DEFAULT_PROFILE else f"{host}/{check.profile}"
-                along.setdefault(f"{caller} -> {check.target}", []).append(check)
-    rows = []
-    for name, checks in along.items():
-        # Of equals the last, which is the furthest that the probe got.
-        worst = min(reversed(checks), key=lambda check: _WORST_FIRST.index(check.status))
-        rows.append(
-            [paint(name), status(worst.status), paint(f"{worst.name}: {worst.reason or worst.detail}")]
-        )
+    rows = [
+        [
+            paint(f"{caller} -> {peer}"),
+            status(worst.status),
+            paint(f"{worst.name}: {worst.reason or worst.detail}"),
+        ]
+        for (caller, peer), worst in verdicts(results).items()
+    ]
     return ["", *table([headings("CONNECTION", "RESULT", "DETAIL"), *rows])] if rows else []

@@ -4,6 +4,7 @@ import ipaddress
 from collections.abc import Iterator
 
 from hermes_ops.hermes import api, layout
+from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import ApiServer, Profile
 from hermes_ops.model.facts import Address
 from hermes_ops.model.record import KeyPath
@@ -15,6 +16,7 @@ from hermes_ops.resources.observed import ABSENT, Observed, dig
 from hermes_ops.resources.setting import KEEP, Setting, looked_up
 
 RESOURCE = "api_server"
+OWN_LISTENER = (*listener.PLATFORM_BLOCKS[0], "enabled")
 
 
 def wanted_address(declared: ApiServer, observed: Observed) -> Address:
@@ -37,11 +39,27 @@ def is_public(bind: str) -> bool:
 
 
 def settings(profile: Profile, observed: Observed) -> Iterator[Setting]:
-    if profile.api_server:
-        now = listener.effective(observed, profile.name)
-        yield from (_open if profile.api_server.enabled else _close)(
-            profile, profile.api_server, observed, now
-        )
+    declared = profile.api_server
+    if declared is None:
+        return
+    now = listener.effective(observed, profile.name)
+    if not declared.enabled or key_holder(profile, observed) != profile.name:
+        yield from _close(profile, observed, now)
+    elif profile.served:
+        # Its key alone would ask for a second listener, and the gateway would skip the profile for that.
+        yield _setting(profile, layout.CONFIG, OWN_LISTENER, False)
+        yield _key_setting(profile, observed, now, _key(declared, now))
+    else:
+        yield from _open(profile, declared, observed, now)
+
+
+def key_holder(profile: Profile, observed: Observed) -> str:
+    """The profile whose key lets a caller in to this one."""
+    return DEFAULT_PROFILE if profile.served and not observed.can("profile_keys") else profile.name
+
+
+def path_of(profile: Profile) -> str:
+    return api.prefix(profile.name) if profile.served else ""
 
 
 def planned_key(profile: Profile, observed: Observed) -> str | None:
@@ -49,14 +67,14 @@ def planned_key(profile: Profile, observed: Observed) -> str | None:
     declared = looked_up(profile.api_server and profile.api_server.key)
     if isinstance(declared, Secret):
         return observed.fingerprint(declared.reveal())
-    now = listener.effective(observed, profile.name)
+    now = listener.effective(observed, key_holder(profile, observed))
     return now.key.fingerprint if now.key and now.opens else None
 
 
 def shortfall(profile: Profile, observed: Observed) -> str | None:
     """How the running gateway's listener differs from the declared one."""
     process = observed.facts.profiles[profile.name].gateway.process
-    if profile.api_server is None or process is None:
+    if profile.api_server is None or process is None or profile.served:
         return None
     if not profile.api_server.enabled:
         port = listener.effective(observed, profile.name).address.port
@@ -78,7 +96,6 @@ def _open(profile: Profile, declared: ApiServer, observed: Observed, now: Listen
     wanted: dict[str, object] = {api.ENABLED: "true", api.HOST: address.host, api.PORT: str(address.port)}
     if declared.cors_origins is not None:
         wanted[api.CORS] = ",".join(declared.cors_origins)
-    wanted[api.KEY] = _key(declared, now)
     in_place = (
         now.key is not None
         and now.key.fingerprint == planned_key(profile, observed)
@@ -86,15 +103,23 @@ def _open(profile: Profile, declared: ApiServer, observed: Observed, now: Listen
         and declared.cors_origins in (None, now.cors_origins)
         and shortfall(profile, observed) is None
     )
-    claimed = {claim.place: claim for claim in observed.facts.record.claims}
+    # One that works is adopted wherever its settings are, which spares a restart.
     for name, value in wanted.items():
-        # A key that we provided goes with the declaration, or it would hold the port open.
-        known = claimed.get((profile.name, layout.ENV, (name,)))
-        ours = name == api.KEY and (not now.opens or bool(known and known.whole))
         restorable = name != api.HOST or is_private(now.address.host)
-        # One that works is adopted wherever its settings are, which spares a restart.
-        yield _setting(profile, layout.ENV, (name,), KEEP if in_place else value, int(ours), restorable)
+        yield _setting(profile, layout.ENV, (name,), KEEP if in_place else value, 0, restorable)
+    yield _key_setting(profile, observed, now, KEEP if in_place else _key(declared, now))
     yield from _switches(profile, observed, True)
+
+
+def fresh_key(profile: Profile, observed: Observed) -> Setting:
+    return _key_setting(profile, observed, listener.effective(observed, profile.name), HostKey(fresh=True))
+
+
+def _key_setting(profile: Profile, observed: Observed, now: Listener, value: object) -> Setting:
+    """A key that we provided goes with the declaration, or it would hold the port open."""
+    place = (profile.name, layout.ENV, (api.KEY,))
+    ours = not now.opens or any(c.place == place and c.whole for c in observed.facts.record.claims)
+    return _setting(profile, layout.ENV, (api.KEY,), value, int(ours))
 
 
 def _key(declared: ApiServer, now: Listener) -> object:
@@ -105,7 +130,7 @@ def _key(declared: ApiServer, now: Listener) -> object:
     return now.key.secret or KEEP
 
 
-def _close(profile: Profile, _: ApiServer, observed: Observed, now: Listener) -> Iterator[Setting]:
+def _close(profile: Profile, observed: Observed, now: Listener) -> Iterator[Setting]:
     """A key anywhere opens the port, whatever `enabled` says, so every key goes."""
     found = observed.facts.profiles[profile.name]
     process = found.gateway.process

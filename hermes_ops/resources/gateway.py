@@ -17,27 +17,29 @@ def serving(observed: Observed, profile: str) -> str:
     return DEFAULT_PROFILE if root and profile in root.served_profiles else profile
 
 
-def step(profile: Profile, observed: Observed, changed: list[str]) -> GatewayStep | None:
-    """`changed` names the settings that a running gateway would not pick up."""
+def step(profile: Profile, observed: Observed, why_restart: list[str]) -> GatewayStep | None:
     supervision, process, _ = observed.facts.profiles[profile.name].gateway
-    state = profile.gateway.state
+    state = "stopped" if profile.served else profile.gateway.state
     base = GatewayStep(profile.name, "start", supervision, [], persist=state == "running")
     if profile.api_server and profile.api_server.enabled:
         base = base._replace(opens=api_server.wanted_address(profile.api_server, observed))
     elif profile.api_server:
         base = base._replace(closes=listener.effective(observed, profile.name).address.port)
 
-    owed = _owed(profile, observed)
-    reasons = list(dict.fromkeys([*owed, *(f"{name} changed" for name in changed)]))
+    debts = owed(profile, observed)
+    reasons = list(dict.fromkeys([*debts, *why_restart]))
     if supervision.kind == "external":
-        return base._replace(action="owe", reasons=reasons) if process and reasons != owed else None
+        return base._replace(action="owe", reasons=reasons) if process and reasons != debts else None
     if state == "stopped":
+        why = "the multiplexed gateway takes over" if profile.served else "declared stopped"
         would_return = supervision.kind == "systemd" and supervision.enabled
-        return base._replace(action="stop", reasons=["declared stopped"]) if process or would_return else None
+        return base._replace(action="stop", reasons=[why]) if process or would_return else None
     if process is None:
         return base._replace(reasons=["not running"]) if state == "running" else None
     if shortfall := api_server.shortfall(profile, observed):
         reasons.append(shortfall)
+    if unserved := [name for name in profile.serves if name not in process.served_profiles]:
+        reasons.append(f"it does not serve {', '.join(unserved)}")
     if state == "running" and not supervision.installed:
         reasons.append("it was started by hand")
     if reasons:
@@ -79,7 +81,7 @@ def checks(profile: Profile, observed: Observed, planned: GatewayStep | None) ->
     if planned and planned.action != "owe":
         return
     supervision, process, _ = observed.facts.profiles[profile.name].gateway
-    state = profile.gateway.state
+    state = "stopped" if profile.served else profile.gateway.state
 
     def found(status: CheckStatus, reason: str, detail: str, fix: str) -> Check:
         return Check("gateway", status, detail, fix, reason, profile.name)
@@ -96,9 +98,9 @@ def checks(profile: Profile, observed: Observed, planned: GatewayStep | None) ->
     if supervision.kind != "external":
         return
     theirs = "Its supervisor is external, so {} it there."
-    if owed := planned.reasons if planned else _owed(profile, observed):
+    if debts := planned.reasons if planned else owed(profile, observed):
         yield found(
-            "warn", "restart_owed", f"A restart is owed: {', '.join(owed)}.", theirs.format("restart")
+            "warn", "restart_owed", f"A restart is owed: {', '.join(debts)}.", theirs.format("restart")
         )
     if shortfall := api_server.shortfall(profile, observed):
         yield found(
@@ -113,7 +115,7 @@ def checks(profile: Profile, observed: Observed, planned: GatewayStep | None) ->
         yield found("fail", "still_running", "The gateway is running.", theirs.format("stop"))
 
 
-def _owed(profile: Profile, observed: Observed) -> list[str]:
+def owed(profile: Profile, observed: Observed) -> list[str]:
     process = observed.facts.profiles[profile.name].gateway.process
     debt = observed.facts.record.debts.get(profile.name)
     return debt.reasons if debt and process and debt.process == process.identity else []

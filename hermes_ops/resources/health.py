@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from hermes_ops.hermes import api, names
+from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.hermes.platforms import PLATFORM_TOKENS
-from hermes_ops.inventory.declared import Link, Profile
+from hermes_ops.inventory.declared import Host, Link, Profile
 from hermes_ops.model.check import Check, CheckStatus
 from hermes_ops.model.facts import Platform
-from hermes_ops.model.probe import Endpoint
+from hermes_ops.model.probe import Endpoint, Subject
 from hermes_ops.resources import api_server, gateway, listener, peers
 from hermes_ops.resources.observed import Observed, dig
 
@@ -76,7 +77,8 @@ def has_model(profile: Profile, observed: Observed) -> bool:
 
 def own_endpoint(profile: Profile, observed: Observed) -> Endpoint | None:
     """Where it is declared to listen or, if nothing is declared, where its settings have it listen."""
-    now = listener.effective(observed, profile.name)
+    holder = api_server.key_holder(profile, observed)
+    now = listener.effective(observed, holder)
     if profile.api_server:
         address = (
             api_server.wanted_address(profile.api_server, observed) if profile.api_server.enabled else None
@@ -85,16 +87,56 @@ def own_endpoint(profile: Profile, observed: Observed) -> Endpoint | None:
         address = now.address if now.opens and observed.facts.profiles[profile.name].gateway.process else None
     if address is None:
         return None
-    url = api.url(_LOOPBACK_FOR.get(address.host, address.host), address.port)
-    return Endpoint(profile.name, url, api.KEY, now.key and now.key.secret, model_id(profile.name, observed))
+    url = api.url(_LOOPBACK_FOR.get(address.host, address.host), address.port) + api_server.path_of(profile)
+    in_config = now.key and now.key.secret
+    return Endpoint(profile.name, url, api.KEY, in_config, model_id(profile.name, observed), keys_from=holder)
 
 
 def peer_endpoint(link: Link, observed: Observed, model: str | None) -> Endpoint | None:
-    """As the caller has it stored, which need not be as declared."""
-    url = peers.stored_url(observed, link.caller.profile, link.name)
+    """As the caller's Hermes would read it, which need not be as declared."""
+    holder = DEFAULT_PROFILE if observed.can("peers_from_root") else link.caller.profile
+    url = peers.stored(observed, holder).get(link.name)
     variable = names.peer_key_variable(link.name)
-    return Endpoint(link.caller.profile, url, variable, model=model, peer=link.name) if url else None
+    return Endpoint(link.caller.profile, url, variable, None, model, link.name, holder) if url else None
+
+
+def no_such_peer(link: Link) -> Check:
+    detail = "The caller has no such peer."
+    return Check("peer", "fail", detail, "Apply, which adds it.", "missing", link.caller.profile, link.name)
 
 
 def model_id(profile: str, observed: Observed) -> str:
     return listener.effective(observed, profile).values.get(api.MODEL_NAME) or names.model_id(profile)
+
+
+def subject(profile: Profile, observed: Observed) -> Subject:
+    return Subject(profile.name, own_endpoint(profile, observed), has_model(profile, observed))
+
+
+def expectations(profile: Profile) -> Iterator[tuple[str, list[str], list[str]]]:
+    """The skills, and the toolsets, that the API should show as on and as off."""
+
+    def names(*path: str) -> list[str]:
+        found = dig(profile.config, path)
+        return [name for name in found if isinstance(name, str)] if isinstance(found, list) else []
+
+    skills = profile.skills
+    installed = (skill.listed_as for skill in skills.install if skill.listed_as)
+    for kind, on, off in (
+        ("skills", [*installed, *skills.enable], [*skills.disable]),
+        ("toolsets", names("platform_toolsets", "api_server"), names("agent", "disabled_toolsets")),
+    ):
+        if on or off:
+            yield kind, [name for name in on if name not in off], off
+
+
+def other_callers(host: Host, links: list[Link], observed: Observed) -> Iterator[Check]:
+    """Every bot is told of the default profile's peers, but some releases send with the bot's own files."""
+    if observed.can("peers_from_root") or not observed.can("peer_command"):
+        return
+    declared = {(link.caller.profile, link.name) for link in links}
+    for bot in (profile.name for profile in host.profiles.values() if profile.bot):
+        for name in dict.fromkeys(link.name for link in links if (bot, link.name) not in declared):
+            if name not in peers.stored(observed, bot):
+                detail = f"The bot is offered {name}, but this Hermes sends with the bot's own files."
+                yield Check("peer", "warn", detail, "Declare it among the bot's peers.", "missing", bot, name)

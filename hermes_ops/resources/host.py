@@ -1,17 +1,18 @@
 """A host's own state, which is everything but the peer entries that it is to have."""
 
-from collections.abc import Iterator
-
 from hermes_ops.hermes import reload
 from hermes_ops.inventory.declared import Host, Link, Profile
-from hermes_ops.model.check import Check
+from hermes_ops.model.transaction import GatewayStep
 from hermes_ops.resources import (
     api_server,
     bot_mode,
     bots,
     config,
     env,
+    firewall,
     gateway,
+    install,
+    multiplex,
     peers,
     preflight,
     profiles,
@@ -31,15 +32,16 @@ _SETTINGS = (
     env.settings,
     soul.settings,
     api_server.settings,
+    multiplex.settings,
     bot_mode.settings,
     skills.settings,
     routines.settings,
 )
-_REFUSALS = (env.refusals, soul.refusals, skills.refusals, routines.refusals)
+_REFUSALS = (env.refusals, soul.refusals, multiplex.refusals, skills.refusals, routines.refusals)
 _CHECKS = (config.checks, env.checks, routines.checks)
 
 
-def plan(host: Host, links: list[Link], observed: Observed) -> Plan:
+def plan(host: Host, links: list[Link], callers: firewall.Callers, observed: Observed) -> Plan:
     """The entries of `links`, the declared peers, are left alone. All others of ours are dropped."""
     observed, seeds = profiles.seeded(host, observed, _settings)
     declared, leaving, facts = list(host.profiles.values()), profiles.leaving(host, observed), observed.facts
@@ -63,17 +65,31 @@ def plan(host: Host, links: list[Link], observed: Observed) -> Plan:
             t.claim.profile for t in draft.touches if reload.picks_the_model(t.claim.file, t.claim.path)
         ),
     )
-    result.refusals.extend(_missing_hermes(host, observed))
+    result.refusals.extend(install.refusals(host, observed))
+    result.checks.extend(install.checks(host, observed))
     bots.complete(result, host, observed)
     changed = unloaded(draft, observed)
     for profile in leaving:
         if (server := gateway.serving(observed, profile.name)) != profile.name:
-            changed.setdefault(server, []).append(f"profile {profile.name}")
-        _plan_gateway(result, host, profile, observed, [])
+            changed.setdefault(server, []).append(f"profile {profile.name} changed")
+        add_gateway_step(result, profile, observed, [])
         profiles.archive(result, profile, observed)
     # A profile that is no longer declared may still need a restart for what was taken back.
     for profile in [*declared, *(Profile(name) for name in changed if name not in host.profiles)]:
-        _plan_gateway(result, host, profile, observed, changed.get(profile.name, []))
+        step = add_gateway_step(result, profile, observed, changed.get(profile.name, []))
+        touched = any(
+            t.claim.profile == profile.name and t.claim.resource == api_server.RESOURCE for t in draft.touches
+        )
+        if profile.api_server and (touched or (step and step.action in ("start", "restart"))):
+            subject = preflight.Subject(host, profile, profile.api_server, observed, callers)
+            opening = (
+                touched
+                or bool(step and step.action == "start")
+                or bool(api_server.shortfall(profile, observed))
+            )
+            for check in preflight.before_apply(subject, opening):
+                (result.refusals if check.status == "fail" else result.checks).append(check)
+    result = firewall.amended(result, host, callers, observed)
     return serve.amended(result, host, observed, draft.touches)
 
 
@@ -82,7 +98,7 @@ def _settings(profile: Profile, observed: Observed) -> list[Setting]:
 
 
 def unloaded(draft: Draft, observed: Observed) -> dict[str, list[str]]:
-    """By gateway, the changed settings that it reads only as it starts."""
+    """By gateway, the reasons to restart it: changed settings that it reads only as it starts."""
     names: dict[str, list[str]] = {}
     for touch in draft.touches:
         claim = touch.claim
@@ -92,26 +108,17 @@ def unloaded(draft: Draft, observed: Observed) -> dict[str, list[str]]:
             and reload.needs_restart(claim.file, claim.path)
         ):
             name = claim.resource if claim.resource == api_server.RESOURCE else claim.name
-            names.setdefault(gateway.serving(observed, claim.profile), []).append(name)
+            names.setdefault(gateway.serving(observed, claim.profile), []).append(f"{name} changed")
     return names
 
 
-def _plan_gateway(result: Plan, host: Host, profile: Profile, observed: Observed, changed: list[str]) -> None:
-    step = gateway.step(profile, observed, changed)
+def add_gateway_step(
+    result: Plan, profile: Profile, observed: Observed, reasons: list[str]
+) -> GatewayStep | None:
+    step = gateway.step(profile, observed, reasons)
     result.checks.extend(gateway.checks(profile, observed, step))
     if step:
         result.edits.gateways.append(step)
         result.changes.extend(filter(None, [gateway.change(step)]))
         result.refusals.extend(gateway.conflict(profile, observed, "fail"))
-    starts = step is not None and step.action in ("start", "restart")
-    if profile.api_server and (starts or api_server.RESOURCE in changed):
-        for check in preflight.before_apply(preflight.Subject(host, profile, profile.api_server, observed)):
-            (result.refusals if check.status == "fail" else result.checks).append(check)
-
-
-def _missing_hermes(host: Host, observed: Observed) -> Iterator[Check]:
-    out_of_reach = any(profile.gateway.supervisor == "external" for profile in host.profiles.values())
-    if observed.facts.installation is None and not out_of_reach:
-        where = host.bin or "the PATH, ~/.local/bin or the other usual places"
-        fix = "Install Hermes there, or set hermes.bin to its path."
-        yield Check("hermes", "fail", f"Hermes is missing: no executable in {where}.", fix, "missing")
+    return step

@@ -19,6 +19,8 @@ _SECRET_TEXT = re.compile(
     r"|(?<![a-z0-9])(?=[a-z]{0,64}\d)[a-z0-9]{16,}",  # a long run of letters and digits
     re.IGNORECASE,
 )
+_CREDENTIAL_NAME = re.compile(r"(?i)(?:^key|api_?key|server_key|token|secret|password|authorization)$")
+_CREDENTIAL_TEXT = re.compile(r"://[^/\s:]*:[^/\s]+@|\b(?:sk|xox\w|gh[pous]|glpat|hf)[-_]\w[\w-]{15}")
 
 
 def is_secret(path: KeyPath, value: object) -> bool:
@@ -31,6 +33,14 @@ def is_secret(path: KeyPath, value: object) -> bool:
     if value is None or isinstance(value, bool):
         return False
     return any(_SECRET_NAME.search(str(key)) for key in path) or bool(_SECRET_TEXT.search(str(value)))
+
+
+def is_credential(path: KeyPath, value: object) -> bool:
+    """Stricter, for telling someone that they have left a secret in the open."""
+    if not isinstance(value, str) or len(value) < 6 or "${" in value:
+        return False
+    name = str(path[-1]) if path else ""
+    return bool(_CREDENTIAL_NAME.search(name) or _CREDENTIAL_TEXT.search(value))
 
 
 def revealed(value: Any) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hermes_ops.hermes import layout
+from hermes_ops.hermes.features import Feature
 from hermes_ops.model.errors import Refused
 from hermes_ops.model.facts import Facts
 from hermes_ops.model.record import KeyPath
@@ -32,6 +33,9 @@ class Observed:
         self.facts = facts
         self.salt = salt
         self._parsed: dict[str, Tree] = {}
+
+    def can(self, feature: Feature) -> bool:
+        return self.facts.installation is not None and feature in self.facts.installation.features
 
     def fingerprint(self, text: str) -> str:
         return fingerprint(self.salt, text)

@@ -30,11 +30,12 @@ class Destination:
 def destination(host: Host, profile: str, observed: Observed) -> Destination:
     declared = host.profiles[profile].api_server
     assert declared is not None  # the inventory refuses a peer without one
-    key = api_server.planned_key(host.profiles[profile], observed)
+    holder = host.profiles[api_server.key_holder(host.profiles[profile], observed)]
+    key, path = api_server.planned_key(holder, observed), api_server.path_of(host.profiles[profile])
     if declared.url:
         return Destination(declared.url.rstrip("/"), key)
     if published.is_behind_engine(declared, observed.facts):
-        return Destination(api.url(*published.front(host, declared, observed.facts)), key)
+        return Destination(api.url(*published.front(host, declared, observed.facts)) + path, key)
     name = host.address if declared.bind in ("0.0.0.0", "::") and host.address else declared.bind
     try:
         # A host's word for its own address goes into other hosts' files, so it has to be just that.
@@ -45,7 +46,7 @@ def destination(host: Host, profile: str, observed: Observed) -> Destination:
         raise HostError(
             "bind", "Its Tailscale address is not known.", "Run `tailscale up` there.", "no_address"
         ) from None
-    return Destination(api.url(str(address), declared.port), key)
+    return Destination(api.url(str(address), declared.port) + path, key)
 
 
 def holders(link: Link) -> list[str]:
@@ -60,9 +61,15 @@ def claims_of(links: Iterable[Link], observed: Observed) -> list[Claim]:
     ]
 
 
-def stored_url(observed: Observed, profile: str, name: str) -> str | None:
-    url = dig(observed.yaml(profile), ("bot_peers", name, "url"))
-    return url if isinstance(url, str) else None
+def stored(observed: Observed, profile: str) -> dict[str, str]:
+    """The URL of each entry in its config.yaml, whoever wrote it."""
+    entries = observed.yaml(profile).get("bot_peers")
+    urls = (
+        {str(name): dig(entry, ("url",)) for name, entry in entries.items()}
+        if isinstance(entries, dict)
+        else {}
+    )
+    return {name: url for name, url in urls.items() if isinstance(url, str)}
 
 
 def lacks_key(link: Link, observed: Observed, far: Destination) -> bool:

@@ -25,6 +25,10 @@ class Plan:
         return not any(self.edits)
 
     @property
+    def restarts(self) -> bool:
+        return any(change.action == "restart" for change in self.changes)
+
+    @property
     def profiles(self) -> set[str]:
         """Those whose state it rests on."""
         edits = self.edits

@@ -5,7 +5,7 @@ from hermes_ops.inventory.declared import Profile
 from hermes_ops.model.check import Check
 from hermes_ops.model.history import Entry
 from hermes_ops.model.record import Claim
-from hermes_ops.resources import api_server, gateway, host, peers, routines
+from hermes_ops.resources import api_server, host, peers, routines
 from hermes_ops.resources.documents import open_document
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.plan import Plan
@@ -25,17 +25,14 @@ def plan(entry: Entry, reversals: list[Claim], observed: Observed) -> Plan:
     checks = [
         Check("rollback", "warn", f"{resource} {name} stays: {why}.", _BY_INVENTORY, "not_undone", profile)
         for (profile, resource, name), why in obstacles.items()
-        if resource not in ("gateway", "cron_job")
+        if resource not in ("gateway", "cron_job", "firewall")
     ]
     result = Plan(draft.edits, draft.changes(), checks, undoes=entry.run)
     for name in [name for name, file in draft.edits.files if file == layout.CONFIG]:
         result.changes.extend(routines.follow_model(Profile(name), observed, draft.edits))
     for name, changed in host.unloaded(draft, observed).items():
         # As an undeclared gateway: restarted if it runs, and otherwise left alone.
-        if step := gateway.step(Profile(name), observed, changed):
-            result.edits.gateways.append(step)
-            result.changes.extend(filter(None, [gateway.change(step)]))
-            result.refusals.extend(gateway.conflict(Profile(name), observed, "fail"))
+        host.add_gateway_step(result, Profile(name), observed, changed)
     return result
 
 

@@ -92,7 +92,7 @@ def refusals(profile: Profile, observed: Observed) -> Iterator[Check]:
 
 def checks(profile: Profile, observed: Observed) -> Iterator[Check]:
     names = [name for name, routine in profile.routines.items() if routine.enabled]
-    if names and profile.gateway.state != "running":
+    if names and (profile.served or profile.gateway.state != "running"):
         yield from idle(profile.name, names, observed)
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -6,15 +7,17 @@ from hermes_ops.cli import options
 
 if TYPE_CHECKING:
     from hermes_ops.cli.run import Run
+    from hermes_ops.inventory.declared import Rollout
 
 
 @click.command("apply", epilog="Example: hermes-ops apply --limit servers --yes")
 @options.fleet_command
 @options.check
 @options.yes
-def command(run: "Run", check: bool, yes: bool) -> int:
+@options.rollout
+def command(run: "Run", check: bool, yes: bool, rollout: "Rollout") -> int:
     """Make the fleet as declared, and prove what changed."""
     from hermes_ops.operations.apply import apply, plan
 
     run.fetch_secrets()
-    return run.change(plan, apply, check, yes)
+    return run.change(plan, partial(apply, given=rollout), check, yes)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hermes_ops.cli import options
+from hermes_ops.cli import completion, options
 
 if TYPE_CHECKING:
     from hermes_ops.cli.run import Run
@@ -11,7 +11,14 @@ if TYPE_CHECKING:
 
 @click.command("exec", epilog="Example: hermes-ops exec --limit servers -- cron list")
 @click.argument("arguments", nargs=-1, required=True, metavar="-- ARGS...")
-@click.option("-p", "--profile", default="default", show_default=True, help="The profile to run it as.")
+@click.option(
+    "-p",
+    "--profile",
+    shell_complete=completion.profiles,
+    default="default",
+    show_default=True,
+    help="The profile to run it as.",
+)
 @click.option("--timeout", type=click.FloatRange(min=1), default=600, show_default=True, help="In seconds.")
 @options.fleet_command
 @options.check

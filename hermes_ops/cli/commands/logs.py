@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hermes_ops.cli import options
+from hermes_ops.cli import completion, options
 
 if TYPE_CHECKING:
     from hermes_ops.cli.run import Run
 
 
 @click.command("logs", epilog="Example: hermes-ops logs --limit servers --follow")
-@click.option("-p", "--profile", help="Only this profile's log.")
+@click.option("-p", "--profile", shell_complete=completion.profiles, help="Only this profile's log.")
 @click.option(
     "-n", "--lines", type=click.IntRange(min=0), default=20, show_default=True, help="From each log."
 )

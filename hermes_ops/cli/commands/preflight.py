@@ -1,3 +1,4 @@
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -10,9 +11,10 @@ if TYPE_CHECKING:
 
 @click.command("preflight", epilog="Example: hermes-ops preflight --limit vps")
 @options.fleet_command
-def command(run: "Run") -> int:
+@click.option("--doctor", is_flag=True, help="Add what `hermes doctor` finds.")
+def command(run: "Run", doctor: bool) -> int:
     """Check whether the API server may be opened."""
     from hermes_ops.operations.preflight import preflight
     from hermes_ops.report.terminal import show_every_check
 
-    return run.report(run.perform(preflight), show_every_check)
+    return run.report(run.perform(partial(preflight, doctor=doctor)), show_every_check)

@@ -40,6 +40,10 @@ def is_present() -> bool:
     return os.path.isdir("/run/systemd/system")
 
 
+def lingers() -> bool:
+    return os.path.exists(f"/var/lib/systemd/linger/{account.name()}")
+
+
 def systemctl(system: bool, *arguments: str, as_root: bool = False) -> account.Output:
     # Logins through sudo, or without logind, are not told where the user's manager is.
     env = account.environment(XDG_RUNTIME_DIR=_runtime_folder())
@@ -94,7 +98,7 @@ class Systemd(Supervisor):
 
     def _require_linger(self) -> list[Check]:
         user = account.name()
-        if os.path.exists(f"/var/lib/systemd/linger/{user}"):
+        if lingers():
             return []
         command = ["loginctl", "--no-ask-password", "enable-linger", user]
         if account.run(command).code == 0 or account.run(command, as_root=True).code == 0:

@@ -1,0 +1,1 @@
+"""Installing Hermes, and moving it to another version with a way back."""
