@@ -29,6 +29,17 @@ def profiles(context: click.Context, _: click.Parameter, typed: str) -> list[str
     return sorted(name for name in names if name.startswith(typed))
 
 
+def playbooks(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from glob import escape, glob
+
+    from hermes_ops.shipped import PLAYBOOKS
+
+    return [
+        *(path.stem for path in PLAYBOOKS.iterdir() if path.stem.startswith(typed)),
+        *glob(f"{escape(typed)}*"),
+    ]
+
+
 def _inventory(context: click.Context) -> "Inventory | None":
     from hermes_ops.inventory.load import load
     from hermes_ops.inventory.mistakes import InventoryError

@@ -22,6 +22,7 @@ from hermes_ops.report.progress import Display
 
 if TYPE_CHECKING:
     from hermes_ops.operations.fleet import Fleet
+    from hermes_ops.operations.probe import Depth
 
 Operation = Callable[["Fleet", list[Host]], Results]
 
@@ -69,11 +70,14 @@ class Run:
         if sys.stdin.isatty():
             click.confirm(question, abort=True, err=True)
 
-    def require_consent(self, what: str, instead: str) -> None:
-        """For what must not happen merely because there is nobody to ask."""
-        if not sys.stdin.isatty():
-            raise click.UsageError(f"{what} {instead}")
-        self.confirm(f"{what} Go on?")
+    def allow_turns(self, depth: "Depth", yes: bool) -> None:
+        """Many model turns are not spent merely because there is nobody to ask."""
+        from hermes_ops.operations.probe import TURNS_UNASKED, turns_needed
+
+        if (turns := turns_needed(self.fleet, self.hosts, depth)) > TURNS_UNASKED and not yes:
+            if not sys.stdin.isatty():
+                raise click.UsageError(f"This spends up to {turns} model turns. Pass --yes, or send no DMs.")
+            self.confirm(f"This spends up to {turns} model turns. Go on?")
 
     def bots(self, target: str, option: str) -> list[Bot]:
         """HOST, HOST/PROFILE, or the default profiles of a pattern's hosts."""

@@ -79,3 +79,9 @@ class OfflineModel(ThreadingTCPServer):
     def __init__(self, handler: type[ModelHandler] = ModelHandler) -> None:
         super().__init__(("127.0.0.1", 0), handler)
         self.base_url = f"http://127.0.0.1:{self.server_address[1]}/v1"
+
+
+if __name__ == "__main__":
+    with OfflineModel() as model:
+        print(model.base_url, flush=True)
+        model.serve_forever()

@@ -179,11 +179,11 @@ class Groups:
             if filed := read(tree.variables(folder, "group_vars", name)):
                 for member in self.members[name]:
                     hosts[member].inherited += filed
-        extra = read(tree.extra_variables())
+        self.extra = read(tree.extra_variables())
         for host in hosts.values():
             for folder in tree.folders:
                 host.own += read(tree.variables(folder, "host_vars", host.name))
-            host.own += extra
+            host.own += self.extra
 
 
 def _is_slip_for(word: str, typed: str) -> bool:

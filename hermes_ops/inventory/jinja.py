@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Sized
 from functools import cache
 from io import StringIO
+from operator import itemgetter
 from typing import Any, NamedTuple, cast
 
 from jinja2 import ChainableUndefined, StrictUndefined, TemplateAssertionError, TemplateSyntaxError, nodes
@@ -67,6 +68,10 @@ _ENVIRONMENT = _Sandbox(
     finalize=lambda result: "" if result is None else result,
 )
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"default": dict}
+# Ansible's, for conditions.
+_ENVIRONMENT.filters["bool"] = lambda value: str(value).lower() in ("true", "yes", "on", "1")
+for _outcome in ("changed", "failed", "skipped", "succeeded"):
+    _ENVIRONMENT.tests[_outcome] = cast(Any, itemgetter(_outcome))
 BUILT_IN = _ENVIRONMENT.globals
 
 

@@ -76,7 +76,7 @@ class _Rendering:
         self._finished: dict[Value, Any] = {}
 
     def result(self, value: Value) -> Value:
-        return self._guarded(value, lambda: _as_value(self.native([value]), value.place))
+        return self._guarded(value, lambda: as_value(self.native([value]), value.place))
 
     def native(self, layers: Layers) -> Any:
         """What a template sees of a variable."""
@@ -199,7 +199,7 @@ def _as_written(value: Value) -> Any:
     return number
 
 
-def _as_value(native: Any, place: Place) -> Value:
+def as_value(native: Any, place: Place) -> Value:
     """A template's result, which is never rendered again."""
     from hermes_ops.inventory import jinja
 
@@ -215,11 +215,11 @@ def _as_value(native: Any, place: Place) -> Value:
     if isinstance(native, Mapping):
         members = {}
         for name, member in native.items():
-            members[str(name)] = _as_value(member, place._replace(key=key_path(place.key, str(name))))
-            members[str(name)].name = _as_value(name, place).data
+            members[str(name)] = as_value(member, place._replace(key=key_path(place.key, str(name))))
+            members[str(name)].name = as_value(name, place).data
         return Value(place, members)
     if isinstance(native, Iterable):
-        return Value(place, [_as_value(item, place) for item in native])
+        return Value(place, [as_value(item, place) for item in native])
     raise TypeError
 
 

@@ -59,3 +59,12 @@ class Results(NamedTuple):
     @property
     def has_changes(self) -> bool:
         return any(result.changes for result in self.hosts.values())
+
+
+def as_data(value: object) -> Any:
+    """Plain lists and mappings, with the fields of each value by name."""
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {key: as_data(member) for key, member in value.items()}
+    return [as_data(member) for member in value] if isinstance(value, (list, tuple)) else value

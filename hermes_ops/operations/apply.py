@@ -13,19 +13,21 @@ from hermes_ops.operations import callers, checkout, http_host, probe, rollout, 
 from hermes_ops.operations.commit import SECONDS_PER_GATEWAY, commit, preview
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import api_server, install, listener, peers
+from hermes_ops.resources import api_server, install, listener, parts, peers
 from hermes_ops.resources import host as own_state
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.plan import Plan
 
 
-def plan(fleet: Fleet, hosts: list[Host]) -> Results:
-    return Results("plan", Run(fleet, hosts, None).results(), dry_run=True)
+def plan(fleet: Fleet, hosts: list[Host], skipped: parts.Skipped = frozenset()) -> Results:
+    return Results("plan", Run(fleet, hosts, None, skipped).results(), dry_run=True)
 
 
-def apply(fleet: Fleet, hosts: list[Host], given: Rollout | None = None) -> Results:
+def apply(
+    fleet: Fleet, hosts: list[Host], given: Rollout | None = None, skipped: parts.Skipped = frozenset()
+) -> Results:
     staging = rollout.settings(hosts, given or Rollout())
-    return Results("apply", Run(fleet, hosts, staging).results())
+    return Results("apply", Run(fleet, hosts, staging, skipped).results())
 
 
 def failed_lookups(host: Host) -> list[str]:
@@ -40,9 +42,12 @@ def failed_lookups(host: Host) -> list[str]:
 
 
 class Run:
-    def __init__(self, fleet: Fleet, hosts: list[Host], staging: Rollout | None) -> None:
+    def __init__(
+        self, fleet: Fleet, hosts: list[Host], staging: Rollout | None, skipped: parts.Skipped = frozenset()
+    ) -> None:
         """Without `staging`, it only plans."""
         self._fleet, self._hosts, self._dry_run = fleet, hosts, staging is None
+        self._skipped = skipped
         self._turnstile = rollout.Turnstile([host.name for host in hosts], staging or Rollout())
         # Done when a host's own state is, with the profiles whose key or address changed.
         self._settled: dict[str, Future[set[str]]] = {host.name: Future() for host in hosts}
@@ -70,10 +75,11 @@ class Run:
             if not links:
                 return
             links = [link for link in links if session.observed().facts.profiles[link.caller.profile].exists]
+        links = [] if parts.closes(self._skipped) else links
         wired = wiring.wire(self._fleet, session, tally, self._ready(tally, links), self._dry_run)
         if not self._dry_run:
             if unproven:
-                probe.what_changed(session, tally, unproven)
+                probe.what_changed(session, tally, unproven, parts.without(session.host, self._skipped))
             wiring.prove(self._fleet, session, tally, wired)
 
     def _own_state(self, session: Session, tally: Tally, links: list[Link]) -> Plan | None:
@@ -84,7 +90,9 @@ class Run:
             self._require_lookups(host, tally)
             if before.facts.interrupted or before.facts.restoring:
                 before = self._settle(session, tally)
-            planner = partial(own_state.plan, host, links, callers.addresses(self._fleet, session))
+            planner = partial(
+                own_state.plan, host, links, callers.addresses(self._fleet, session), self._skipped
+            )
             if method := install.method_to_install(host, before):
                 self._install(session, tally, method)
             staged = self._turnstile.is_staged and planner(session.observed()).restarts
@@ -94,9 +102,9 @@ class Run:
             else:
                 self._turnstile.leave(host.name)
             done = (preview if self._dry_run else commit)(self._fleet, session, tally, planner)
-            settled.set_result(_moved(host, before, done))
+            settled.set_result(_moved(parts.without(host, self._skipped), before, done))
             if staged:  # the next batch waits for this, so it cannot wait for peers in that batch
-                probe.what_changed(session, tally, done)
+                probe.what_changed(session, tally, done, parts.without(host, self._skipped))
             return None if staged else done
         except Exception as error:
             if not settled.done():

@@ -58,7 +58,6 @@ Job = Callable[[Session, Tally], None]
 
 class Fleet:
     def __init__(self, inventory: Inventory, forks: int, progress: Progress) -> None:
-        self.inventory = inventory
         self.progress = progress
         salt, slots = secrets.token_hex(16), threading.Semaphore(forks)
         self.sessions = {
@@ -67,11 +66,18 @@ class Fleet:
         }
         # One DM at a time for each destination: two turns in one conversation would trip over each other.
         self.inboxes: dict[Bot, threading.Lock] = defaultdict(threading.Lock)
+        self.redeclare(inventory)
+
+    def redeclare(self, inventory: Inventory) -> None:
+        """The same hosts, over the same connections."""
+        self.inventory = inventory
         self._links: dict[str, list[Link]] = {}
         self._calls: dict[str, list[Link]] = {}
         for link in inventory.links:
             self._links.setdefault(link.caller.host, []).append(link)
             self._calls.setdefault(link.destination.host, []).append(link)
+        for name, host in inventory.hosts.items():
+            self.sessions[name].host = host
 
     def __enter__(self) -> Self:
         return self

@@ -13,11 +13,12 @@ from hermes_ops.model.result import Results
 from hermes_ops.operations import http_host, serve
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import gateway, health, readiness
+from hermes_ops.resources import gateway, health, parts, readiness
 from hermes_ops.resources.observed import dig
 from hermes_ops.resources.plan import Plan
 
 TURN_SECONDS = 900
+TURNS_UNASKED = 20
 
 
 class Depth(NamedTuple):
@@ -29,16 +30,17 @@ class Depth(NamedTuple):
 FREE = Depth(dm=False)
 
 
-def probe(fleet: Fleet, hosts: list[Host], depth: Depth) -> Results:
+def probe(fleet: Fleet, hosts: list[Host], depth: Depth, skipped: parts.Skipped = frozenset()) -> Results:
     def job(session: Session, tally: Tally) -> None:
-        host, links = session.host, fleet.links_from(session.host)
+        host = parts.without(session.host, skipped)
+        links = [] if parts.closes(skipped) else fleet.links_from(host)
         if host.target.kind == "http":
             tally.checks += http_host.checks(session, depth.dm)
             return
         for profile in host.profiles.values():
             with fleet.inboxes[Bot(host.name, profile.name)]:
                 tally.checks += own_checks(session, profile, depth)
-        tally.checks += serve.checks(session)
+        tally.checks += serve.checks(session) if host.serve else []
         tally.checks += connections(fleet, session, links, depth)
         tally.checks += health.other_callers(host, links, session.observed())
 
@@ -55,11 +57,11 @@ def turns_needed(fleet: Fleet, hosts: list[Host], depth: Depth) -> int:
     )
 
 
-def what_changed(session: Session, tally: Tally, done: Plan) -> None:
+def what_changed(session: Session, tally: Tally, done: Plan, declared: Host | None = None) -> None:
     """A turn costs money, so only a new process or a new model gets one."""
     observed = session.observed()
     started = {step.profile for step in done.edits.gateways if step.action in ("start", "restart")}
-    for name, profile in session.host.profiles.items():
+    for name, profile in (declared or session.host).profiles.items():
         server = gateway.serving(observed, name)
         changed = {change.resource for change in done.changes if change.profile == name}
         running = observed.facts.profiles[server].gateway.process is not None

@@ -1,13 +1,12 @@
 """Results for programs: one JSON document."""
 
 import json
-from collections.abc import Mapping
 
 import click
 
 from hermes_ops.hermes import failures
 from hermes_ops.model.check import Check
-from hermes_ops.model.result import HostResult, Results
+from hermes_ops.model.result import HostResult, Results, as_data
 
 
 def show(results: Results) -> None:
@@ -29,14 +28,6 @@ def show_mistakes(command: str, mistakes: list[str]) -> None:
     show_json({"command": command, "ok": False, "hosts": {}, "errors": mistakes})
 
 
-def _plain(value: object) -> object:
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, Mapping):
-        return {key: _plain(member) for key, member in value.items()}
-    return [_plain(member) for member in value] if isinstance(value, list | tuple) else value
-
-
 def of_host(result: HostResult) -> dict[str, object]:
     checks = [_check(check) for check in result.checks]
     return {"status": result.status, "changes": result.changes, "checks": checks, **result.details}
@@ -52,4 +43,4 @@ def _check(check: Check) -> dict[str, object]:
 
 
 def show_json(document: object) -> None:
-    click.echo(json.dumps(_plain(document), indent=2))
+    click.echo(json.dumps(as_data(document), indent=2))

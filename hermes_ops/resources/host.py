@@ -13,6 +13,7 @@ from hermes_ops.resources import (
     gateway,
     install,
     multiplex,
+    parts,
     peers,
     preflight,
     profiles,
@@ -41,8 +42,11 @@ _REFUSALS = (env.refusals, soul.refusals, multiplex.refusals, skills.refusals, r
 _CHECKS = (config.checks, env.checks, routines.checks)
 
 
-def plan(host: Host, links: list[Link], callers: firewall.Callers, observed: Observed) -> Plan:
+def plan(
+    host: Host, links: list[Link], callers: firewall.Callers, skipped: parts.Skipped, observed: Observed
+) -> Plan:
     """The entries of `links`, the declared peers, are left alone. All others of ours are dropped."""
+    host = parts.without(host, skipped)
     observed, seeds = profiles.seeded(host, observed, _settings)
     declared, leaving, facts = list(host.profiles.values()), profiles.leaving(host, observed), observed.facts
     settings = [setting for profile in declared for setting in _settings(profile, observed)]
@@ -50,6 +54,7 @@ def plan(host: Host, links: list[Link], callers: firewall.Callers, observed: Obs
     archived = [claim.place for claim in facts.record.claims if claim.profile in host.absent]
     settings += serve.settings(host, observed)
     kept = {claim.place for claim in peers.claims_of(links, observed)} | {*archived}
+    kept |= {claim.place for claim in facts.record.claims if parts.covers(skipped, claim)}
     draft = reconcile(observed, settings, (claim for claim in facts.record.claims if claim.place not in kept))
     draft.edits.released.extend(archived)
     result = Plan(
@@ -89,8 +94,9 @@ def plan(host: Host, links: list[Link], callers: firewall.Callers, observed: Obs
             )
             for check in preflight.before_apply(subject, opening):
                 (result.refusals if check.status == "fail" else result.checks).append(check)
-    result = firewall.amended(result, host, callers, observed)
-    return serve.amended(result, host, observed, draft.touches)
+    if not parts.closes(skipped):
+        result = firewall.amended(result, host, callers, observed)
+    return result if "serve" in skipped else serve.amended(result, host, observed, draft.touches)
 
 
 def _settings(profile: Profile, observed: Observed) -> list[Setting]:

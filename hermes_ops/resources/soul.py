@@ -22,7 +22,7 @@ def settings(profile: Profile, observed: Observed) -> Iterator[Setting]:
     seeded = (
         profile.soul.once
         and bool(current)
-        and (_claim(profile, observed) is not None or not _is_stock(current))
+        and (_claim(profile, observed) is not None or not is_stock(current))
     )
     wanted = KEEP if seeded else looked_up(profile.soul.text)
     yield Setting(profile.name, "soul", layout.SOUL, layout.SOUL, WHOLE_TEXT, wanted)
@@ -36,13 +36,13 @@ def refusals(profile: Profile, observed: Observed) -> Iterator[Check]:
         if claim is None or current is ABSENT or setting.value is KEEP or "edited_soul" in profile.allow:
             return
         known = (claim.value, document.fingerprint(setting.value))
-        if document.fingerprint(current) not in known and not _is_stock(str(current).strip()):
+        if document.fingerprint(current) not in known and not is_stock(str(current).strip()):
             detail = f"{observed.facts.profiles[profile.name].path}/SOUL.md was edited since it was applied."
             fix = "Copy the edit into the inventory, or declare `allow: [edited_soul]` to write over it."
             yield Check("soul", "fail", detail, fix, "edited_soul", profile.name)
 
 
-def _is_stock(text: str) -> bool:
+def is_stock(text: str) -> bool:
     """Hermes's is one paragraph."""
     return text.startswith(_STOCK_OPENING) and text.endswith(_STOCK_ENDING) and "\n" not in text
 

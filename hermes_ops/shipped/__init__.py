@@ -4,3 +4,4 @@ from pathlib import Path
 
 TEMPLATES = Path(__file__).parent / "templates"
 INVENTORIES = Path(__file__).parent / "inventories"
+PLAYBOOKS = Path(__file__).parent / "playbooks"

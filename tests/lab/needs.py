@@ -19,6 +19,7 @@ PACKAGE_OF_PROGRAM = {
     "nsenter": "util-linux",
     "ps": "procps",
     "python3": "python3",
+    "chromium": "chromium",
     "s6-svscan": "s6",
     "ssh": "openssh-client",
     "sshd": "openssh-server",

@@ -1,14 +1,5 @@
-from tests.fleets import OPEN, config_of, dms, env_of, fleet, serving, statuses
+from tests.fleets import BY_PROCESS, OPEN, config_of, configured, dms, env_of, fleet, serving, statuses
 from tests.local_host import changes, reasons
-
-BY_PROCESS = {"supervisor": "process"}
-
-
-def configured(lab, *names):
-    hosts = [lab.host(name) for name in names]
-    for host in hosts:
-        host.configure_hermes()
-    return hosts
 
 
 def test_a_connection_follows_its_destination_from_first_dm_to_removal(lab):

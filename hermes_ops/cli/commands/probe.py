@@ -9,9 +9,6 @@ if TYPE_CHECKING:
     from hermes_ops.cli.run import Run
 
 
-_TURNS_UNASKED = 20
-
-
 @click.command("probe", epilog="Example: hermes-ops probe --limit mac --bot-chat")
 @options.fleet_command
 @click.option("--no-dm", is_flag=True, help="Only the checks that cost no model turn.")
@@ -21,12 +18,11 @@ _TURNS_UNASKED = 20
 @options.prometheus
 def command(run: "Run", no_dm: bool, bot_chat: bool, identity: bool, yes: bool, prometheus: bool) -> int:
     """Check every host and connection, up to a real DM."""
-    from hermes_ops.operations.probe import Depth, probe, turns_needed
+    from hermes_ops.operations.probe import Depth, probe
     from hermes_ops.report.matrix import show
 
     if no_dm and (bot_chat or identity):
         raise click.UsageError("--bot-chat and --identity send DMs, so they cannot go with --no-dm.")
     depth = Depth(not no_dm, bot_chat, identity)
-    if (turns := turns_needed(run.fleet, run.hosts, depth)) > _TURNS_UNASKED and not yes:
-        run.require_consent(f"This spends up to {turns} model turns.", "Pass --yes, or --no-dm.")
+    run.allow_turns(depth, yes)
     return run.measure(partial(probe, depth=depth), show, prometheus)

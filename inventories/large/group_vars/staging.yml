@@ -1,0 +1,2 @@
+hermes:
+  install: {version: latest}

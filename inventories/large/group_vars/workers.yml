@@ -1,0 +1,3 @@
+hermes:
+  api_server: {enabled: true}
+  soul: {template: ops.md.j2}
