@@ -29,7 +29,7 @@ def find(root: str, declared: str | None) -> Installation | None:
     return Installation(
         bin=executable,
         method=_method(code, packages),
-        code=code,
+        code=os.path.realpath(code),
         python=f"{venv}/bin/python" if venv else None,
         version=version[1] if version else None,
         commit=_commit(code),

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -12,6 +11,7 @@ from hermes_ops.hermes import failures
 from hermes_ops.hermes.names import BOT_CHAT
 from hermes_ops.onhost.client import Client, Fault, Reply
 
+Rows = list[dict[str, Any]]
 TURN_TIMEOUT = 600
 _PAGE = 200
 _MAX_PAGES = 500
@@ -47,14 +47,17 @@ def ensure_bot_chat(client: Client) -> str:
     return taken[1] if reply.status == 400 and taken else _created(client, reply)
 
 
-@contextmanager
-def throw_away(client: Client) -> Iterator[str]:
-    session = _created(client, client.request("POST", "/api/sessions", {}))
+def chat_aside(client: Client, message: str) -> tuple[Answer, Rows]:
+    """One turn in a session that is then thrown away."""
+    sessions = [_created(client, client.request("POST", "/api/sessions", {}))]
     try:
-        yield session
+        answer = chat(client, sessions[0], message)
+        sessions.append(answer.session)
+        return answer, turn_of(client, answer.session, message)
     finally:
-        with suppress(Fault):  # what the turn showed matters more than the tidying
-            client.request("DELETE", _path(session))
+        for session in dict.fromkeys(sessions):
+            with suppress(Fault):  # what the turn showed matters more than the tidying
+                client.request("DELETE", _path(session))
 
 
 def _created(client: Client, reply: Reply) -> str:
@@ -89,7 +92,7 @@ def chat(client: Client, session: str, message: str) -> Answer:
     )
 
 
-def turn_of(client: Client, session: str, message: str) -> list[dict[str, Any]]:
+def turn_of(client: Client, session: str, message: str) -> Rows:
     """The rows that this message led to. A provider's error is in the reply, and never among them."""
     rows = client.get(f"{_path(session)}/messages").rows
     asked = [at for at, row in enumerate(rows) if row.get("role") == "user"]
@@ -97,7 +100,7 @@ def turn_of(client: Client, session: str, message: str) -> list[dict[str, Any]]:
     return rows[max(ours or asked, default=-1) + 1 :]  # compression may have reworded it
 
 
-def final_answers(rows: list[dict[str, Any]]) -> list[str]:
+def final_answers(rows: Rows) -> list[str]:
     finished = (row for row in rows if row.get("role") == "assistant" and row.get("finish_reason") == "stop")
     return [str(row.get("content") or "") for row in finished]
 

@@ -14,7 +14,7 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.facts import Site
 from hermes_ops.model.probe import Delivery, Endpoint, Subject
 from hermes_ops.onhost import gateway, probe, processes, progress, sessions
-from hermes_ops.onhost.client import Client, Fault, json_object
+from hermes_ops.onhost.client import Fault, json_object
 from hermes_ops.onhost.home import Home, open_home
 
 _MARK = "[hermes-ops connection test]"
@@ -47,10 +47,10 @@ def dm(site: Site, endpoint: Endpoint, bot_chat: bool) -> Check:
     home, answers = open_home(site), list[sessions.Answer]()
     word, message = _challenge()
 
-    def proven(client: Client, answer: sessions.Answer) -> str:
+    def proven(answer: sessions.Answer, rows: sessions.Rows) -> str:
         """The word alone is not enough: a provider's error can quote the prompt."""
         answers.append(answer)
-        finals = sessions.final_answers(sessions.turn_of(client, answer.session, message))
+        finals = sessions.final_answers(rows)
         if not finals:
             raise sessions.unanswered(failures.classify(answer.text))
         if word not in answer.text or not any(word in text for text in finals):
@@ -62,8 +62,7 @@ def dm(site: Site, endpoint: Endpoint, bot_chat: bool) -> Check:
         client = probe.client_for(home, endpoint)
         if not bot_chat:
             found = "Bot Chat found" if sessions.find_bot_chat(client) else "no Bot Chat yet"
-            with sessions.throw_away(client) as session:
-                proven(client, sessions.chat(client, session, message))
+            proven(*sessions.chat_aside(client, message))
             return f"answered in a throw-away session; {found}"
         before, installed = sessions.ensure_bot_chat(client), home.installation()
         if endpoint.peer and installed and "peer_command" in installed.features:
@@ -71,7 +70,7 @@ def dm(site: Site, endpoint: Endpoint, bot_chat: bool) -> Check:
             how, answer = " `hermes peer dm`", _through_hermes(home, sender, endpoint.peer, message)
         else:
             how, answer = "", sessions.chat(client, before, message)
-        session = proven(client, answer)
+        session = proven(answer, sessions.turn_of(client, answer.session, message))
         # Compression gives the Bot Chat a new id, and then the lookup has to follow it.
         if session != before and session != sessions.ensure_bot_chat(client):
             detail = f"It answered in session {session[:80]}, which is not its Bot Chat."
@@ -116,9 +115,8 @@ def whereabouts(site: Site, endpoint: Endpoint) -> Delivery:
     def look() -> str:
         nonlocal printed, tokens
         client = probe.client_for(open_home(site), endpoint)
-        with sessions.throw_away(client) as session:
-            answer = sessions.chat(client, session, message)
-            rows, tokens = sessions.turn_of(client, answer.session, message), answer.tokens
+        answer, rows = sessions.chat_aside(client, message)
+        tokens = answer.tokens
         outputs = (json_object(str(row.get("content"))) for row in rows if row.get("role") == "tool")
         printed = "\n".join(str(output.get("output") or "") for output in outputs).strip()[:1000]
         if not (printed or sessions.final_answers(rows)):

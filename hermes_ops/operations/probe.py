@@ -96,7 +96,7 @@ def own_checks(session: Session, profile: Profile, depth: Depth) -> list[Check]:
         checks += session.call(
             turns.examine, session.site, subject, depth.dm, depth.bot_chat, timeout=TURN_SECONDS
         )
-    if subject.endpoint and not any(check.blocks for check in checks):
+    if subject.endpoint and not any(check.blocks and check.name != "dm" for check in checks):
         checks += _read_back(session, profile)
         if other := _other_key_holder(session, profile):
             checks.append(session.call(probe.isolation, session.site, subject.endpoint, other))

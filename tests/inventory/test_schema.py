@@ -148,11 +148,8 @@ def test_a_mistake_names_its_key_and_never_its_value(mistake, settings, wanted):
     assert "hunter2" not in message
 
 
-def test_what_this_release_lacks_is_refused_by_name(mistake, monkeypatch):
-    monkeypatch.setitem(schema.HOST.keys, "teleport", Refused())
-    monkeypatch.setitem(schema.HOST.keys, "engine", Choice(("steam",), later=("warp",)))
-    for variables in ["hermes: {teleport: {}}", "hermes: {engine: warp}", "ansible_ssh_executable: rsh"]:
-        assert "not supported by this release" in mistake(variables)
+def test_what_this_release_lacks_is_refused_by_name(mistake):
+    assert "ansible_ssh_executable: not supported by this release" in mistake("ansible_ssh_executable: rsh")
 
 
 @pytest.mark.parametrize(

@@ -126,30 +126,6 @@ def test_what_stands_in_the_way_of_a_container_is_named(lab, vps, docker):
     assert (found.st_uid, found.st_gid, found.st_mode & 0o777) == (UID, UID, 0o600)
 
 
-MOVE = """
-import json, threading
-from pathlib import Path
-from hermes_ops.inventory.load import load
-from hermes_ops.model.errors import HostError
-from hermes_ops.onhost import compose
-from hermes_ops.operations.container import come_back
-from hermes_ops.operations.session import Session
-
-session = Session(load(Path("inventory.yml")).hosts["vps"], "salt", threading.Semaphore(), lambda _: None)
-session.observed()
-before, outside = session.route.container, session.route.call_outside
-assert outside(compose.pull, before) != before.image
-outside(compose.recreate, before)
-try:
-    come_back(session)
-except HostError as error:
-    print(error.check.reason, end=" ")
-    outside(compose.go_back, before)
-    come_back(session)
-print(session.observed().facts.installation.version)
-"""
-
-
 def test_a_compose_service_moves_to_a_new_image_with_its_variables_and_back_from_a_bad_one(lab, vps, docker):
     environment = ["HERMES_UID=${HERMES_UID:-1}"]
     docker.compose_up(
@@ -158,9 +134,14 @@ def test_a_compose_service_moves_to_a_new_image_with_its_variables_and_back_from
     service = {"file": "/srv/bots/compose.yml", "service": "hermes"}
     lab.inventory(fleet(vps={"hermes": {"gateway": {"compose": service}}}))
 
+    def update():
+        run = lab.ops("update", "--json")
+        return [run.json["hosts"]["vps"]["update"][key] for key in ("result", "to")], run.stdout
+
+    assert update()[0] == ["current", "0.19.0"]
     docker.publish_image(version="0.19.1")
-    assert lab.laptop.python(MOVE).stdout == "0.19.1\n"
+    assert (moved := update())[0] == ["updated", "0.19.1"], moved[1]
     assert "HERMES_UID=10000" in docker.inspect("bots-hermes-1")["Config"]["Env"]
 
     docker.publish_image(before_start="exit 1")
-    assert lab.laptop.python(MOVE).stdout == "start_failed 0.19.1\n"
+    assert (back := update())[0] == ["rolled back", "0.19.1"], back[1]

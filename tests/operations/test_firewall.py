@@ -78,7 +78,8 @@ def test_preflight_tells_which_caller_has_no_route(lab):
     hub, declared = guarded(lab, sudo=True)
     near, far = (each.host for each in doubles(lab, "near", "far"))
     far.run(f"ip route add unreachable {hub.address}", root=True)
-    lab.inventory(fleet(hub=declared, **dict.fromkeys(("near", "far"), {"hermes": {"peers": ["hub"]}})))
+    calling = {"hermes": {"peers": ["hub"]}}
+    lab.inventory(fleet(hub=declared, near=calling, far=calling))
 
     run = lab.ops("preflight", "--json", "--limit", "hub")
 

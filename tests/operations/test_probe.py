@@ -18,22 +18,14 @@ from tests.fleets import (
 )
 
 
-def pair(lab, kind="double", **switches):
-    """A caller and its hub, wired up. Returns them, and a way to have the hub's provider fail."""
-    if kind == "real":
-        caller, hub = configured(lab, "caller", "hub")
-        fail = hub.model.fail
-    else:
-        (caller, hub), double = (
-            (each.host for each in (both := doubles(lab, "caller", "hub", **switches))),
-            both[1],
-        )
-
-        def fail(status):
-            double.switch(chat=f"error {status}")
-
+def pair(lab, kind):
+    """A caller and its hub, wired up, and a way to have the hub's provider fail."""
+    if kind == "double":
+        caller, hub = wired(lab)
+        return caller.host, hub.host, lambda status: hub.switch(chat=f"error {status}")
+    caller, hub = configured(lab, "caller", "hub")
     applied(lab, caller={"hermes": {"peers": ["hub"]}}, hub=by_process(hub))
-    return caller, hub, fail
+    return caller, hub, hub.model.fail
 
 
 def wired(lab, **switches):

@@ -34,7 +34,11 @@ def test_a_result_is_registered_and_a_variable_stays_one_word_of_text(play, box)
           tasks:
             - command: printf '<%s>' {{ word }} {{ inventory_hostname }}
               register: said
-            - {name: only a, command: "false", when: "said.stdout.endswith('<a>')", ignore_errors: true, register: r}
+            - name: only a
+              command: "false"
+              when: said.stdout.endswith('<a>')
+              ignore_errors: true
+              register: r
             - assert: {that: ["r is failed or r is skipped", "said.stdout.startswith('<' ~ word ~ '>')"]}
     """
 

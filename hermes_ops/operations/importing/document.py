@@ -105,7 +105,7 @@ def drop_causes(entry: Entry, planned: HostResult) -> bool:
         above: tuple[Key, ...] = (
             ("hermes",) if profile == DEFAULT_PROFILE else ("hermes", "profiles", profile)
         )
-        key = _KEY_OF.get(resource, resource)
+        key, name = _KEY_OF.get(resource, resource), "terminal" if resource == "cwd" else name
         if key == "peers":
             trees = {("hermes",): entry.variables["hermes"]} | {
                 ("hermes", "profiles", each): tree
@@ -138,6 +138,8 @@ def _drop(entry: Entry, path: tuple[Key, ...], why: str) -> bool:
     ):
         return False
     gone = parent.pop(last)
+    if not parent and len(path) > depth + 1:
+        del dig(entry.variables, path[:-2])[path[-2]]
     what = f"the peer {_peer_name(gone)}" if isinstance(last, int) else ".".join(map(str, path[1:]))
     entry.notes.append(f"Left out: {what} ({why.rstrip('.')}).")
     return True

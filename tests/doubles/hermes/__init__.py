@@ -20,7 +20,10 @@ import hermes_cli.main
 """
 _INSTALLER = """#!/bin/bash
 # Takes --non-interactive --skip-setup --commit SHA --dir PATH --hermes-home PATH.
-while (($#)); do case $1 in --commit) commit=$2; shift;; --dir) cd "$2"; shift;; --hermes-home) shift;; esac; shift; done
+while (($#)); do
+    case $1 in --commit) commit=$2;; --dir) cd "$2";; esac
+    shift
+done
 [[ $commit ]] && git checkout -q --detach "$commit"
 install -D -m 755 launcher ~/.local/bin/hermes
 """

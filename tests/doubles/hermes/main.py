@@ -1,7 +1,7 @@
 """The double's command line. It runs on a lab host, from the standard library alone.
 
 Switches:
-  chat                  "queued" (202), "broken" (500), "error N" (a provider's, as a 200) or "refused REASON" (502)
+  chat                  "queued" (202), "broken" (500), "error N" (as a 200) or "refused REASON" (502)
   hidden_chat           "findable", or "unlisted" as in the 0.20.5 tag
   compresses            a conversation gets a new id with every turn
   multiplex_by_default  a named profile's gateway starts only if it is standalone
