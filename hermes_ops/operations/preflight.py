@@ -14,11 +14,15 @@ from hermes_ops.resources import preflight as checks
 
 
 def preflight(fleet: Fleet, hosts: list[Host], doctor: bool = False) -> Results:
+    any_declared = any(profile.api_server for host in hosts for profile in host.profiles.values())
+
     def job(session: Session, tally: Tally) -> None:
         host, observed = session.host, session.observed()
         declared = [profile for profile in host.profiles.values() if profile.api_server]
-        if not declared:
-            # The question is then whether the default profile's could be.
+        if not declared and any_declared:
+            tally.checks.append(Check("bind", "skip", "no API server is declared"))
+        elif not declared:
+            # The question is then whether the default profile's could be opened.
             declared = [replace(host.profiles[DEFAULT_PROFILE], api_server=default_api_server(host))]
             observed = session.look_again(firewall=True)
         known = callers.addresses(fleet, session)

@@ -65,8 +65,9 @@ def test_an_update_waits_for_the_turn_in_flight_and_a_pin_takes_it_back(lab):
 
 def test_a_release_that_cannot_answer_a_dm_stops_at_the_canary(lab):
     first, second = configured(lab, "first", "second", private_install=True, systemd=True)
-    first.run("/opt/hermes/venv/bin/python -m pip uninstall -qy pip")  # as uv leaves an environment
-    publish_a_release_that_cannot_chat(first)
+    for host in (first, second):
+        publish_a_release_that_cannot_chat(host)
+        host.run("/opt/hermes/venv/bin/python -m pip uninstall -qy pip")  # as uv leaves an environment
     applied(lab, first=serving(first), second=serving(second))
     untouched = second.gateway_pid()
 

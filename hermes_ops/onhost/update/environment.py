@@ -50,21 +50,21 @@ class Environment:
         return found[1]
 
     def extras(self) -> str:
-        """As in `[mcp,web]`. Nothing records them, so they are those whose packages are all there."""
+        """As in `[mcp,web]`. Nothing records them, so it is those whose pinned packages are there."""
         folders = [name for name in files.names_in(self._packages) if name.endswith(".dist-info")]
-        present = {_normal(name.partition("-")[0]) for name in folders}
+        present = {_normal(name.partition("-")[0]): name.partition("-")[2] for name in folders}
         own = next((name for name in folders if name.startswith("hermes_agent-")), "")
-        needs: dict[str, set[str]] = {}
-        for name, extra in re.findall(
-            r"""(?m)^Requires-Dist: ([\w.-]+)[^;\n]*; extra == ["']([\w.-]+)["']$""",
+        whole: dict[str, bool] = {}
+        for name, pin, extra in re.findall(
+            r"""(?m)^Requires-Dist: ([\w.-]+)(?:\[.*?\])?(?:==([\w.]+))?[^;\n]*; extra == ["']([\w.-]+)["']$""",
             files.peek(f"{self._packages}/{own}/METADATA"),
         ):
-            needs.setdefault(extra, set()).add(_normal(name))
-        # One that is only a bundle of others is there through them.
-        whole = [
-            extra for extra, names in needs.items() if names <= present and _normal(PACKAGE) not in names
-        ]
-        return f"[{','.join(whole)}]" if whole else ""
+            found = present.get(_normal(name))
+            # One that is only a bundle of others is there through them.
+            is_there = found is not None and name != PACKAGE and (not pin or found == f"{pin}.dist-info")
+            whole[extra] = whole.get(extra, True) and is_there
+        names = ",".join(extra for extra in whole if whole[extra])
+        return f"[{names}]" if names else ""
 
     def is_writable(self) -> bool:
         return all(os.access(path, os.W_OK, effective_ids=True) for path in (self.folder, self._packages))

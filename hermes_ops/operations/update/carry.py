@@ -104,13 +104,21 @@ def _in_container(fleet: Fleet, session: Session, need: Need) -> Report:
     if not gate.has_failed(checks):
         return _with(report("updated", []), checks)
     blamed = [check for check in checks if check.status == "fail"]
-    session.route.look_again()
-    if session.call(gate.converted_since, member, baseline):
+    if _converted_since(session, member, baseline):
         return report("failed", [*blamed, gate.WOULD_LOSE])
     session.say("going back")
     outside(compose.go_back, before, timeout=compose.TIMEOUT)
     again = judged(baseline)
     return report("failed" if any(c.status == "fail" for c in again) else "rolled back", blamed + again)
+
+
+def _converted_since(session: Session, member: Member, baseline: Baseline) -> bool:
+    """A container that exits as it starts cannot be entered, and has run nothing."""
+    try:
+        session.route.look_again()
+        return session.call(gate.converted_since, member, baseline)
+    except HostError:
+        return False
 
 
 def _member(session: Session) -> Member:
