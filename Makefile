@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: test demo lint lock
+.PHONY: test demo benchmark lint lock compiled
 
-test: $(INSTALLED)
+test: compiled
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal $(ARGS)
 
-demo: $(INSTALLED)
+demo: compiled
 	$(BIN)/hermes-ops demo $(ARGS)
+
+benchmark: compiled
+	$(BIN)/python -m benchmarks.$(or $(NAME),apply) $(ARGS)
+
+# As installing a wheel would. In the lab, no account can write bytecode for itself.
+compiled: $(INSTALLED)
+	@$(BIN)/python -m compileall -q hermes_ops
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

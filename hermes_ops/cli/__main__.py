@@ -1,3 +1,3 @@
-from hermes_ops.cli.main import main
+from hermes_ops.cli.main import entry
 
-main(prog_name="hermes-ops")
+entry()

@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 import click
+from msgspec import Struct
 
 from hermes_ops.cli.loading import exit_on_mistakes
 from hermes_ops.hermes.names import DEFAULT_PROFILE
@@ -31,8 +31,7 @@ _INTERRUPTED = (
 )
 
 
-@dataclass
-class Run:
+class Run(Struct):
     command: str
     loaded: Loaded
     fleet: "Fleet"

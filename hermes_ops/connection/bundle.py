@@ -5,9 +5,10 @@ import re
 import zlib
 from collections.abc import Iterable
 from functools import cache
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import find_spec
 from pathlib import Path
+from types import CodeType
 
 PACKAGES = ("hermes_ops", "dotenv")
 _MODULE = rf"(?:{'|'.join(PACKAGES)})\b[\w.]*"
@@ -28,10 +29,10 @@ def closure(modules: Iterable[str]) -> frozenset[str]:
 
 
 @cache
-def pack(modules: frozenset[str]) -> bytes:
+def pack(modules: frozenset[str], compiled: bool) -> bytes:
     """Compressed, because a young TCP connection takes a round trip for each doubling of its data."""
-    sources = {name: (_is_package(name), source(name)) for name in modules}
-    return zlib.compress(marshal.dumps(sources, _MARSHAL_VERSION))
+    sources = {name: (_is_package(name), _bytecode(name) if compiled else source(name)) for name in modules}
+    return zlib.compress(marshal.dumps(sources, _MARSHAL_VERSION), 5)
 
 
 @cache
@@ -39,6 +40,12 @@ def source(name: str) -> bytes:
     if name == "dotenv":
         return b""  # Only its parser is wanted, and the package itself imports all the rest.
     return Path(str(_spec(name).origin)).read_bytes()
+
+
+def _bytecode(name: str) -> CodeType | bytes:
+    """Spares a host that has our own Python a third of its work."""
+    loader = _spec(name).loader
+    return (source(name) and isinstance(loader, SourceFileLoader) and loader.get_code(name)) or source(name)
 
 
 @cache
@@ -57,6 +64,7 @@ def _is_package(name: str) -> bool:
     return _spec(name).submodule_search_locations is not None
 
 
+@cache
 def _spec(name: str) -> ModuleSpec:
     spec = find_spec(name)
     if spec is None:

@@ -46,6 +46,7 @@ class Channel:
         self._received = bytearray()
         self._printed = b""  # the end of all output that is not ours, to explain a failure with
         self._started = False
+        self._is_our_python = False
         self.is_closed = False
         self._broken: HostError | None = None
 
@@ -57,17 +58,19 @@ class Channel:
         on_progress: Callable[[str], None] | None = None,
     ) -> Result:
         """Run `function` on the host. Calls take turns, and `timeout` counts from the start of this one's."""
-        expected = wire.return_type(function)
         with self._turn:
             if self._broken:
                 raise self._broken
-            request, self._modules = wire.request(function, arguments, self._modules)
-            self._unsent = memoryview(bytes(self._unsent) + request)
             try:
                 with alarm(timeout, self.close) as late:
+                    self._await_start()
+                    request, self._modules = wire.request(
+                        function, arguments, self._modules, self._is_our_python
+                    )
+                    self._unsent = memoryview(bytes(self._unsent) + request)
                     kind, body = self._answer(on_progress)
                 if kind == "result":
-                    return cast(Result, wire.validated(body, expected))
+                    return cast(Result, wire.validated(body, wire.return_type(function)))
                 error = wire.error(body)
             except Ended as end:
                 if not self._started:
@@ -87,16 +90,20 @@ class Channel:
             self.is_closed = True
             self._pipes.close()
 
+    def _await_start(self) -> None:
+        if not self._started:
+            kind, python = wire.message(next(self._lines()))
+            if kind != "ready":
+                raise wire.Nonsense("an answer before any question")
+            self._started, self._printed, self._is_our_python = True, b"", python == launch.PYTHON
+
     def _answer(self, on_progress: Callable[[str], None] | None) -> tuple[wire.Kind, object]:
         lines = self._lines()
         while True:
             kind, body = wire.message(next(lines))
-            if kind == "ready":
-                self._started = True
-                self._printed = b""
-            elif kind != "progress":
+            if kind != "progress":
                 return kind, body
-            elif on_progress:
+            if on_progress:
                 on_progress(wire.validated(body, str))
 
     def _lines(self) -> Iterator[bytes]:

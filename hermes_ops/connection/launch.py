@@ -8,12 +8,15 @@ from hermes_ops.connection.failure import failure, last_words
 from hermes_ops.connection.target import Inside, Target
 from hermes_ops.model.container import DOCKER_FOLDERS, INSIDE, RUNNING, STAND_IN
 from hermes_ops.model.errors import HostError
-from hermes_ops.onhost.server import SIZE_BYTES
+from hermes_ops.onhost.server import SIZE_BYTES, TAG
 
+PYTHON = sys.implementation.cache_tag + sys.version_info.releaselevel  # as a host names its own
 # An old Python stops before it reads anything, which leaves the input whole for the next one.
 _BOOT = (
     'import os,sys;sys.version_info<(3,9) and sys.exit("Python "+sys.version.split()[0]+" is too old");'
     'import zlib;os.write(2,b"hermes-ops:started");requests=open(os.dup(0),"rb");'
+    "python=sys.implementation.cache_tag+sys.version_info[3];"
+    f"""os.write(1,b'%c["{TAG}","ready","%s"]%c'%(10,python.encode(),10));"""
     f'exec(zlib.decompress(requests.read(int.from_bytes(requests.read({SIZE_BYTES}),"big"))));'
     "serve(requests)"
 )

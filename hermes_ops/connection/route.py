@@ -4,8 +4,9 @@ import posixpath
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import TypeVar, TypeVarTuple
+
+from msgspec.structs import replace
 
 from hermes_ops.connection.channel import Channel, connect
 from hermes_ops.connection.target import Inside, Target

@@ -1,13 +1,14 @@
 """How to reach one host, as the inventory's `ansible_*` variables say."""
 
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 ConnectionKind = Literal["local", "paramiko", "ssh", "docker", "http"]
 
 
-@dataclass(frozen=True)
-class Inside:
+class Inside(Struct, frozen=True):
     """A container of the Docker engine on the machine that was logged in to."""
 
     name: str
@@ -15,8 +16,7 @@ class Inside:
     stand_in: tuple[str, ...] = ()  # for a stopped one: `docker run`'s last arguments, to see its volumes
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     host: str
     kind: ConnectionKind | None = None  # None: whatever `ssh HOST` reaches
     user: str | None = None

@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import re
+import threading
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -21,6 +22,7 @@ from hermes_ops.onhost import server
 _OURS = f'["{server.TAG}",'.encode()
 _ERRORS = {error.status: error for error in (HostError, Refused, Skipped, Unreachable)}
 
+_packing = threading.Lock()
 Kind = Literal["ready", "progress", "result", "error"]
 
 
@@ -34,14 +36,19 @@ def bootstrap() -> bytes:
 
 
 def request(
-    function: Callable[..., object], arguments: tuple[object, ...], sent: frozenset[str]
+    function: Callable[..., object],
+    arguments: tuple[object, ...],
+    sent: frozenset[str],
+    compiled: bool = False,
 ) -> tuple[bytes, frozenset[str]]:
     """A call behind the modules that the host lacks, and all the modules that it will then have."""
     call = io.BytesIO()
     pickler = _ModuleNoter(call)
     pickler.dump((function, arguments))
-    needed = bundle.closure([*pickler.modules, server.__name__]) - {server.__name__}
-    return _frame(bundle.pack(needed - sent)) + _frame(call.getvalue()), sent | needed
+    with _packing:  # so that one thread does it for all
+        needed = bundle.closure([*pickler.modules, server.__name__]) - {server.__name__}
+        modules = bundle.pack(needed - sent, compiled)
+    return _frame(modules) + _frame(call.getvalue()), sent | needed
 
 
 def is_ours(line: bytes) -> bool:

@@ -1,9 +1,10 @@
 """What an inventory declares, after merging, rendering and checking."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
+
+from msgspec import Struct, field
 
 from hermes_ops.connection.target import Target
 from hermes_ops.hermes import api, serve
@@ -50,19 +51,16 @@ class Lookup(Protocol):
         """Raises LookupFailed if a lookup fails or gives nothing."""
 
 
-@dataclass(frozen=True)
-class Required:
+class Required(Struct, frozen=True):
     """A `.env` name that must be on the host already."""
 
 
-@dataclass(frozen=True)
-class Soul:
+class Soul(Struct, frozen=True):
     text: str | Lookup
     once: bool = False
 
 
-@dataclass(frozen=True)
-class Gateway:
+class Gateway(Struct, frozen=True):
     state: Literal["running", "stopped"] | None = None  # None: neither started nor stopped
     supervisor: Supervisor = "auto"
     unit: str | None = None
@@ -71,8 +69,7 @@ class Gateway:
     multiplex: bool | None = None
 
 
-@dataclass(frozen=True)
-class ApiServer:
+class ApiServer(Struct, frozen=True):
     enabled: bool
     port: int = api.DEFAULT_PORT
     bind: str = api.DEFAULT_BIND  # an IP address, or "tailscale" to ask the host
@@ -83,8 +80,7 @@ class ApiServer:
     firewall: Literal["auto", "external"] = "auto"
 
 
-@dataclass(frozen=True)
-class Serve:
+class Serve(Struct, frozen=True):
     enabled: bool = True
     port: int = serve.DEFAULT_PORT
     bind: str | None = None  # None: the host's address if there is a login, else loopback
@@ -96,8 +92,7 @@ class Serve:
     unit: str | None = None
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(Struct, frozen=True):
     name: str
     config: Mapping[str | int, Any] = field(default_factory=dict)  # a leaf may be a Lookup; None removes
     env: Mapping[str, Secret | Lookup | Required | None] = field(default_factory=dict)
@@ -106,16 +101,15 @@ class Profile:
     gateway: Gateway = Gateway()
     api_server: ApiServer | None = None
     allow: frozenset[Guard] = frozenset()
-    create: Creation = field(default_factory=Creation)
-    skills: Skills = field(default_factory=Skills)
+    create: Creation = Creation()
+    skills: Skills = Skills()
     routines: Mapping[str, Routine] = field(default_factory=dict)
     bot: BotMode | None = None
     served: bool = False  # by the default profile's multiplexed gateway
     serves: tuple[str, ...] = ()  # the profiles that its gateway is to serve besides
 
 
-@dataclass(frozen=True)
-class Install:
+class Install(Struct, frozen=True):
     method: InstallMethod | None = None
     version: str | None = None
     source: str | None = None  # the git repository to install from
@@ -125,16 +119,14 @@ class Install:
         return None if self.version == "latest" else self.version
 
 
-@dataclass(frozen=True)
-class Rollout:
+class Rollout(Struct, frozen=True):
     canary: int | None = None
     serial: tuple[int | str, ...] = ()  # sizes, or percentages such as "25%"
     max_fail_percentage: float | None = None
     drain_timeout: float = 300.0
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(Struct, frozen=True):
     name: str
     target: Target
     profiles: Mapping[str, Profile]  # `default` is always there, and first
@@ -151,8 +143,7 @@ class Host:
     serve: Serve | None = None
 
 
-@dataclass(frozen=True)
-class Bot:
+class Bot(Struct, frozen=True):
     host: str
     profile: str = DEFAULT_PROFILE
 
@@ -160,8 +151,7 @@ class Bot:
         return self.host if self.profile == DEFAULT_PROFILE else f"{self.host}/{self.profile}"
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(Struct, frozen=True):
     """One direction of a peering: `caller` knows `destination` as `name`."""
 
     caller: Bot
@@ -170,8 +160,7 @@ class Link:
     note: str | None = None
 
 
-@dataclass(frozen=True)
-class Inventory:
+class Inventory(Struct, frozen=True):
     folder: Path
     hosts: Mapping[str, Host]
     groups: Mapping[str, tuple[str, ...]]

@@ -1,10 +1,10 @@
 """Ansible's groups and hosts, and the order in which their variables apply."""
 
-from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise, product
 
 import yaml
+from msgspec import Struct, field
 
 from hermes_ops.inventory import hostnames
 from hermes_ops.inventory.mistakes import Mistakes, Near, Place, Unusable
@@ -17,8 +17,7 @@ UNGROUPED = "ungrouped"
 _SECTIONS = ("hosts", "children", "vars")
 
 
-@dataclass
-class _Group:
+class _Group(Struct):
     hosts: dict[str, None] = field(default_factory=dict)
     children: dict[str, Place] = field(default_factory=dict)
     inline: list[Variables] = field(default_factory=list)

@@ -1,7 +1,9 @@
 """One host's variables, read through the schema into what it declares."""
 
-from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hermes_ops.connection.target import Target
 from hermes_ops.hermes import api
@@ -15,8 +17,7 @@ from hermes_ops.inventory.scope import OURS, Member, Scope
 from hermes_ops.inventory.values import locate
 
 
-@dataclass
-class Draft:
+class Draft(Struct):
     """A host, with what the checks across hosts need besides."""
 
     host: Host

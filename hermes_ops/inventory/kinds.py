@@ -1,9 +1,9 @@
 """The kinds of value that the schema is made of. Each merges, renders and checks its own layers."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from hermes_ops.inventory.mistakes import Mistakes, Near, Place, Unusable
 from hermes_ops.inventory.rendering import Deferred, Fault, render, render_or_defer
@@ -17,10 +17,10 @@ Gathered = dict[str, list[Value]]
 Results = dict[tuple[Any, ...], Any]
 
 
-class Kind(ABC):
-    @abstractmethod
+class Kind(Struct, eq=False):
     def read(self, layers: Layers, reader: "Reader") -> Any:
         """None if the value is not set. Raises Unusable."""
+        raise NotImplementedError
 
 
 class Reader:
@@ -94,7 +94,6 @@ def valid(fields: Mapping[str, Any] | None) -> dict[str, Any]:
     return {key: member for key, member in fields.items() if member is not INVALID}
 
 
-@dataclass(eq=False)
 class Scalar(Kind):
     """`parse` is given the text as written, and raises ValueError or returns None to refuse it."""
 
@@ -114,7 +113,6 @@ class Scalar(Kind):
         return result
 
 
-@dataclass(eq=False)
 class Choice(Kind):
     choices: tuple[str, ...]
 
@@ -128,7 +126,6 @@ class Choice(Kind):
         return value.text
 
 
-@dataclass(eq=False)
 class SecretText(Kind):
     """Text as written, or a lookup that waits until it is needed."""
 
@@ -148,7 +145,6 @@ class SecretText(Kind):
         return self.wrap(value.text)
 
 
-@dataclass(eq=False)
 class ListOf(Kind):
     """A list replaces the one that it inherits. One item needs no brackets."""
 
@@ -166,7 +162,6 @@ class ListOf(Kind):
         return tuple(result for result in results if result is not None and result is not INVALID)
 
 
-@dataclass(eq=False)
 class Refused(Kind):
     why: str
 
@@ -175,7 +170,6 @@ class Refused(Kind):
             raise Unusable(layers[-1].place, self.why)
 
 
-@dataclass(eq=False)
 class Section(Kind):
     """A mapping with known keys, read as a dict of those that are set. `null` undoes what it inherits."""
 
@@ -209,7 +203,6 @@ class Section(Kind):
         return {key: result for key, result in results.items() if result is not None}
 
 
-@dataclass(eq=False)
 class PerProfile(Kind):
     """Left as layers, since each profile renders them with its own `profile`."""
 

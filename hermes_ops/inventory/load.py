@@ -2,9 +2,10 @@
 
 import gc
 from collections.abc import Iterator, Mapping
-from dataclasses import is_dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from hermes_ops.inventory import clashes
 from hermes_ops.inventory.declared import Host, Inventory, Lookup
@@ -69,8 +70,8 @@ def lookups(host: Host) -> Iterator[Lookup]:
 def _lookups_in(data: object) -> Iterator[Lookup]:
     if isinstance(data, Deferred):
         yield data
-    elif is_dataclass(data):
-        yield from _lookups_in([getattr(data, name) for name in data.__dataclass_fields__])
+    elif isinstance(data, Struct):
+        yield from _lookups_in([getattr(data, name) for name in data.__struct_fields__])
     elif isinstance(data, Mapping | list | tuple):
         for member in data.values() if isinstance(data, Mapping) else data:
             yield from _lookups_in(member)

@@ -1,8 +1,9 @@
 """What is wrong with an inventory, gathered so that one run reports all of it."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 MAX_SUGGESTIONS = 50  # each compares a word with every candidate, and those may be all the hosts
 MAX_CHOICES_LISTED = 20
@@ -14,8 +15,7 @@ class Place(NamedTuple):
     key: str = ""
 
 
-@dataclass(frozen=True)
-class Mistake:
+class Mistake(Struct, frozen=True):
     file: str
     line: int
     key: str

@@ -1,7 +1,8 @@
 """`gateway.multiplex`: one gateway, and one listener, for all of a host's profiles."""
 
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hermes_ops.hermes import api
 from hermes_ops.hermes.names import DEFAULT_PROFILE

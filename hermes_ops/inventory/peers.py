@@ -1,8 +1,9 @@
 """Each profile's `peers`, turned into the links of the whole fleet."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from hermes_ops.hermes.names import DEFAULT_PROFILE, is_name, peer_key_variable, slug
 from hermes_ops.inventory.clashes import same_machine
@@ -17,8 +18,7 @@ from hermes_ops.inventory.values import key_path
 MAX_LINKS = 250_000  # a mesh of 500 hosts
 
 
-@dataclass(slots=True)
-class _Wanted:
+class _Wanted(Struct):
     place: Place
     name: str | None
     note: str | None

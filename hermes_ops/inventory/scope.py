@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import chain
+
+from msgspec import Struct, field
 
 from hermes_ops.inventory.mistakes import Place, Unusable
 from hermes_ops.inventory.outside import Outside
@@ -17,8 +18,7 @@ _REFERENCE = re.compile(r"\{\{ *([A-Za-z_][\w.]*) *\}\}")
 Variables = dict[str, Value]
 
 
-@dataclass
-class Member:
+class Member(Struct):
     """A host as Ansible sees it. Variables are in order of rising precedence."""
 
     name: str

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
+from msgspec import Struct
 from yaml.constructor import SafeConstructor
 
 from hermes_ops.inventory.mistakes import Mistakes, Place
@@ -20,8 +20,7 @@ _KEY = re.compile(r"[\w./@-]{0,64}")
 _CONSTRUCTOR = SafeConstructor()
 
 
-@dataclass(frozen=True)
-class Opaque:
+class Opaque(Struct, frozen=True):
     """A value that cannot be read, which matters only if it is needed."""
 
     why: str
@@ -38,13 +37,15 @@ class Decrypted(str):
     """Text from an encrypted file, which is as secret as a lookup's result."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Value:
+class Value(Struct, eq=False):
     place: Place
     data: Any  # a scalar, an Opaque, a list of Values, or a dict of Values by their keys as written
     text: str = ""  # a scalar as written: 007, yes, 1.10
     templated: bool = False  # it, or something in it, is Jinja
     name: Any = None  # its key as YAML reads it, which may be a number
+
+    def __repr__(self) -> str:
+        return f"Value at {self.place}"  # its text may be a secret
 
 
 # What is said about one thing, from the lowest precedence to the highest.

@@ -6,6 +6,7 @@ This file arrives alone, ahead of the rest, so it imports the project's modules 
 from __future__ import annotations
 
 import _thread
+import gc
 import json
 import marshal
 import os
@@ -14,7 +15,7 @@ import signal
 import sys
 import zlib
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import BinaryIO
 
 TAG = "hermes-ops"  # opens each of our lines, which sets them apart from what a login prints
@@ -25,7 +26,7 @@ class SentModules:
     """Imports what the controller has sent, from memory."""
 
     def __init__(self) -> None:
-        self.sources: dict[str, tuple[bool, bytes]] = {}
+        self.sources: dict[str, tuple[bool, bytes | CodeType]] = {}
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if name not in self.sources:
@@ -37,7 +38,10 @@ class SentModules:
 
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
-        exec(compile(self.sources[name][1], name, "exec", dont_inherit=True), vars(module))
+        code = self.sources[name][1]
+        exec(
+            compile(code, name, "exec", dont_inherit=True) if isinstance(code, bytes) else code, vars(module)
+        )
 
 
 class Replies:
@@ -65,11 +69,12 @@ def serve(requests: BinaryIO) -> None:
     _silence_standard_streams()
     modules = SentModules()
     sys.meta_path.insert(0, modules)
-    replies.send("ready", None)
 
+    gc.set_threshold(100_000)  # a short run would spend more on looking for garbage than it could free
     while (bundle := _read(requests)) and (call := _read(requests)):
         modules.sources.update(marshal.loads(zlib.decompress(bundle)))
         _answer(call, replies)
+    os._exit(0)  # nothing is left to tidy, and taking the interpreter apart costs as much as observing
 
 
 def _silence_standard_streams() -> None:

@@ -5,9 +5,10 @@ import threading
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, Self, TypeVar
+
+from msgspec import Struct, field
 
 from hermes_ops.inventory.declared import Bot, Host, Inventory, Link
 from hermes_ops.model.change import Change
@@ -25,8 +26,7 @@ class Progress(Protocol):
     def done(self, host: str, result: HostResult) -> None: ...
 
 
-@dataclass
-class Tally:
+class Tally(Struct):
     """What a job has done and seen so far, which still counts if it then fails."""
 
     changes: list[Change] = field(default_factory=list)

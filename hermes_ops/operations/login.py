@@ -1,6 +1,6 @@
 """`login`: Hermes's own login, on its host and the operator's terminal. Nothing of it passes through us."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hermes_ops.connection.terminal import run_on_terminal
 from hermes_ops.hermes import providers

@@ -1,6 +1,6 @@
 """`preflight`: may the API server be opened here? It only reads."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Host

@@ -1,11 +1,11 @@
 """From a playbook's file to its plays, or to every mistake in it."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
+from msgspec import Struct
 
 from hermes_ops.inventory import scalars
 from hermes_ops.inventory.declared import Host
@@ -47,8 +47,7 @@ _TASK = Section(
 _NOTHING = Value(Place(""), {})
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Struct, frozen=True):
     name: str
     verb: str
     arguments: Value
@@ -58,8 +57,7 @@ class Task:
     tags: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Play:
+class Play(Struct, frozen=True):
     name: str
     hosts: list[Host]
     variables: Variables

@@ -1,6 +1,6 @@
 """`retire: true`: the fleet as it is to be without some hosts."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hermes_ops.inventory.declared import Host, Inventory
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
+
+from msgspec.structs import replace
 
 from hermes_ops.inventory.declared import Host
 from hermes_ops.inventory.kinds import Reader, valid

@@ -4,7 +4,8 @@ import copy
 import difflib
 import json
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hermes_ops.hermes import cron, layout
 from hermes_ops.model.record import KeyPath
@@ -126,8 +127,7 @@ class TextDocument(Document):
         return shown + [f"  and {len(lines) - len(shown)} more lines"] * (len(lines) > len(shown))
 
 
-@dataclass(frozen=True)
-class _Hidden:
+class _Hidden(Struct, frozen=True):
     """A value that stays on its host."""
 
     fingerprint: str

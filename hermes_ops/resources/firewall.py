@@ -2,7 +2,8 @@
 
 import ipaddress
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hermes_ops.inventory.declared import ApiServer, Host, Profile
 from hermes_ops.model.change import Action, Change

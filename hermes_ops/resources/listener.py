@@ -1,7 +1,8 @@
 """What a profile's API server will really do, from all the places that Hermes reads."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from hermes_ops.hermes import api
 from hermes_ops.model.facts import Address, Env
@@ -30,8 +31,7 @@ class Key(NamedTuple):
     secret: Secret | None = None  # known only for one in config.yaml
 
 
-@dataclass(frozen=True)
-class Listener:
+class Listener(Struct, frozen=True):
     address: Address
     key: Key | None  # Hermes listens if and only if it has a good one
     values: dict[str, str]

@@ -1,7 +1,8 @@
 """Applying only some of what a host declares. The rest is neither made nor dropped."""
 
-from dataclasses import replace
 from typing import Literal
+
+from msgspec.structs import replace
 
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Host, Profile

@@ -2,7 +2,8 @@
 
 import ipaddress
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hermes_ops.hermes import api, layout
 from hermes_ops.hermes.names import DEFAULT_PROFILE, peer_key_variable
@@ -21,8 +22,7 @@ from hermes_ops.resources.setting import KEEP, Setting
 RESOURCE = "peer"
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(Struct, frozen=True):
     url: str
     key: str | None  # a fingerprint; None while the key is yet to be made
 

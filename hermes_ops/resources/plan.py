@@ -1,6 +1,6 @@
 """What a planner returns."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
@@ -9,8 +9,7 @@ from hermes_ops.model.record import Claim
 from hermes_ops.model.transaction import Edits
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     edits: Edits
     changes: list[Change]
     checks: list[Check] = field(default_factory=list)  # findings that do not stop it

@@ -3,8 +3,10 @@
 import copy
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hermes_ops.hermes import layout, providers
 from hermes_ops.hermes.names import DEFAULT_PROFILE
@@ -42,8 +44,7 @@ _NEVER_CLONED = ("API_SERVER_", "HERMES_PEER_", "HERMES_DASHBOARD_", "GATEWAY_MU
 _OPTED_OUT = "Hermes installs no bundled skills in this profile while this file is here.\n"
 
 
-@dataclass
-class Seed:
+class Seed(Struct):
     """What a new profile has before its own declarations."""
 
     files: dict[str, str] = field(default_factory=dict)

@@ -1,10 +1,10 @@
 """From settings and the host's record to edits: who owns each key, and what a dropped one goes back to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import yaml
+from msgspec import Struct, field
 
 from hermes_ops.model.change import Action, Change
 from hermes_ops.model.record import Claim, KeyPath, Place
@@ -25,8 +25,7 @@ class Touch(NamedTuple):
     tidying: bool = False  # Hermes reads the same value before and after
 
 
-@dataclass
-class Draft:
+class Draft(Struct):
     edits: Edits = field(default_factory=lambda: Edits([], {}, {}, [], [], [], [], []))
     touches: list[Touch] = field(default_factory=list)
     reversals: list[Claim] = field(default_factory=list)  # dropping these, the last first, undoes the draft

@@ -1,8 +1,9 @@
 """`serve`: at most one step, only for a reason, and never for one that something else runs."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from urllib.parse import urlsplit
+
+from msgspec.structs import replace
 
 from hermes_ops.hermes import layout, serve
 from hermes_ops.hermes.names import DEFAULT_PROFILE

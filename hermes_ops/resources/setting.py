@@ -1,6 +1,6 @@
 """One value that the inventory wants in one file. Most resources come down to a list of these."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from hermes_ops.inventory.declared import Lookup, LookupFailed
 from hermes_ops.model.record import KeyPath, Place
@@ -14,8 +14,7 @@ KEEP = Keep()
 WHOLE_TEXT: KeyPath = ("text",)  # the path of a file that has no keys
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(Struct, frozen=True):
     profile: str
     resource: str
     name: str

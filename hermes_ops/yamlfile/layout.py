@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
+from msgspec import Struct, field
 
 from hermes_ops.yamlfile.read import BOM, BREAKS, LINE_BREAK, Constructor, compose
 from hermes_ops.yamlfile.render import Indents
@@ -19,8 +19,7 @@ _BLOCK_HEADER = re.compile(r"[|>][-+0-9]*")
 _SPACE = " \t" + BREAKS
 
 
-@dataclass(slots=True)
-class Place:
+class Place(Struct):
     """One value as it is written. An alias is a place of its own, with the node of its anchor."""
 
     node: yaml.Node
@@ -37,8 +36,7 @@ class Place:
         return self.style in ("|", ">")
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct):
     """A key with its value, or an item of a list."""
 
     start: int

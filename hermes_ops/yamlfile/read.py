@@ -6,10 +6,10 @@ Errors are raised outside `except` blocks, so that PyYAML's own, which do quote,
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
+from msgspec import Struct
 from yaml.constructor import SafeConstructor
 from yaml.reader import Reader
 
@@ -94,8 +94,7 @@ def line_at(text: str, index: int) -> int:
     return len(LINE_BREAK.findall(text, 0, index)) + 1
 
 
-@dataclass(slots=True)
-class _Extent:
+class _Extent(Struct):
     """How much a node stands for once its aliases are expanded."""
 
     anchor: str | None

@@ -14,6 +14,7 @@ from hermes_ops.onhost import account, files, installation
 PACKAGE = "hermes-agent"
 TIMEOUT = 1800
 Run = Callable[[list[str]], account.Output]
+_OF_AN_EXTRA = r"""(?m)^Requires-Dist: ([\w.-]+)(?:\[.*?\])?(?:==([\w.]+))?[^;\n]*; extra == ["'](.+)["']$"""
 _PARTS = ("lib", "bin")
 
 
@@ -50,15 +51,12 @@ class Environment:
         return found[1]
 
     def extras(self) -> str:
-        """As in `[mcp,web]`. Nothing records them, so it is those whose pinned packages are there."""
+        """As in `[mcp,web]`. Nothing records them, so they are told by their pinned packages."""
         folders = [name for name in files.names_in(self._packages) if name.endswith(".dist-info")]
         present = {_normal(name.partition("-")[0]): name.partition("-")[2] for name in folders}
         own = next((name for name in folders if name.startswith("hermes_agent-")), "")
         whole: dict[str, bool] = {}
-        for name, pin, extra in re.findall(
-            r"""(?m)^Requires-Dist: ([\w.-]+)(?:\[.*?\])?(?:==([\w.]+))?[^;\n]*; extra == ["']([\w.-]+)["']$""",
-            files.peek(f"{self._packages}/{own}/METADATA"),
-        ):
+        for name, pin, extra in re.findall(_OF_AN_EXTRA, files.peek(f"{self._packages}/{own}/METADATA")):
             found = present.get(_normal(name))
             # One that is only a bundle of others is there through them.
             is_there = found is not None and name != PACKAGE and (not pin or found == f"{pin}.dist-info")

@@ -2,12 +2,12 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import indent
 from typing import Any
 
 import yaml
+from msgspec import Struct, field
 
 from hermes_ops.hermes.names import DEFAULT_PROFILE, slug
 from hermes_ops.inventory.values import has_jinja
@@ -37,8 +37,7 @@ class Theirs(str):
     """Text that someone, or a bot, wrote on a host."""
 
 
-@dataclass
-class Entry:
+class Entry(Struct):
     variables: Tree
     notes: list[str] = field(default_factory=list)
 

@@ -3,9 +3,10 @@
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
+
+from msgspec import Struct, field
 
 from hermes_ops.hermes import api, cron, layout, serve
 from hermes_ops.hermes.names import DEFAULT_PROFILE
@@ -31,8 +32,7 @@ _SECRET_VARIABLE = re.compile(
 )
 
 
-@dataclass
-class Reading:
+class Reading(Struct):
     observed: Observed
     found: Discovery
     secret_texts: set[str]

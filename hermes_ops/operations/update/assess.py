@@ -2,7 +2,8 @@
 
 import threading
 from collections import defaultdict
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused, Skipped
@@ -28,8 +29,7 @@ _ONE_WAY = Check(
 )
 
 
-@dataclass
-class Need:
+class Need(Struct):
     before: str
     outcome: Outcome = "available"
     target: str | None = None  # None: the code stays, or the host chooses it

@@ -1,6 +1,6 @@
 """What a preflight check looks at, and what it answers."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from hermes_ops.inventory.declared import ApiServer, Guard, Host, Profile
 from hermes_ops.model.check import CheckStatus
@@ -10,16 +10,14 @@ from hermes_ops.resources.firewall import Callers
 from hermes_ops.resources.observed import Observed
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     status: CheckStatus
     detail: str
     fix: str | None = None
     reason: str | None = None
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(Struct, frozen=True):
     host: Host
     profile: Profile
     declared: ApiServer
