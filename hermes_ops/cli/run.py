@@ -118,8 +118,9 @@ class Run(Struct):
         as_shown = shown is not None and _changes(shown) == _changes(results)
         return self.report(results, show or partial(terminal.show, changes=not as_shown))
 
-    def fetch_secrets(self) -> None:
-        """Before any display or connection, because a password manager may want the terminal."""
+    def set_out(self) -> None:
+        """Start on the hosts. Secrets come before any display, as a password manager may want the tty."""
+        self.fleet.look_ahead(host.name for host in self.hosts)
         from hermes_ops.operations.apply import failed_lookups
 
         for host in self.hosts:

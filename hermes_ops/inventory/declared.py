@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -43,12 +43,12 @@ class LookupFailed(Exception):
     """Says which file, line and lookup, and never what the lookup printed."""
 
 
-@runtime_checkable
-class Lookup(Protocol):
+class Lookup:
     """Text that holds a `lookup()`: rendered on first use, once, and secret as a whole."""
 
     def secret(self) -> Secret:
         """Raises LookupFailed if a lookup fails or gives nothing."""
+        raise NotImplementedError
 
 
 class Required(Struct, frozen=True):
@@ -141,6 +141,12 @@ class Host(Struct, frozen=True):
     install: Install | None = None
     rollout: Rollout = Rollout()
     serve: Serve | None = None
+
+    @property
+    def api_servers(self) -> list[ApiServer]:
+        """First what `api_server: {enabled: true}` would mean here, then those that are declared."""
+        declared = (profile.api_server for profile in self.profiles.values())
+        return [ApiServer(enabled=True, bind=self.address or api.DEFAULT_BIND), *filter(None, declared)]
 
 
 class Bot(Struct, frozen=True):

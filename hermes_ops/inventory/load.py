@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from hermes_ops.inventory import clashes
 from hermes_ops.inventory.declared import Host, Inventory, Lookup
+from hermes_ops.inventory.declared_bots import Skill
 from hermes_ops.inventory.groups import Groups
 from hermes_ops.inventory.hosts import Draft, HostReader
 from hermes_ops.inventory.mistakes import Mistakes, Place
 from hermes_ops.inventory.outside import Outside
 from hermes_ops.inventory.peers import PeerGraph
-from hermes_ops.inventory.rendering import Deferred
 from hermes_ops.inventory.sources import Sources
 from hermes_ops.inventory.tree import Tree
 
@@ -64,14 +65,12 @@ def _load(sources: Sources) -> Loaded:
 
 def lookups(host: Host) -> Iterator[Lookup]:
     """Every secret of the host that waits to be fetched, under whichever key."""
-    return _lookups_in(host)
-
-
-def _lookups_in(data: object) -> Iterator[Lookup]:
-    if isinstance(data, Deferred):
-        yield data
-    elif isinstance(data, Struct):
-        yield from _lookups_in([getattr(data, name) for name in data.__struct_fields__])
-    elif isinstance(data, Mapping | list | tuple):
-        for member in data.values() if isinstance(data, Mapping) else data:
-            yield from _lookups_in(member)
+    waiting: list[object] = [host]
+    while waiting:
+        data = waiting.pop()
+        if isinstance(data, Lookup):
+            yield data
+        elif isinstance(data, Struct):
+            waiting += astuple(data)[::-1]
+        elif isinstance(data, dict | list | tuple) and not isinstance(data, Skill):
+            waiting += reversed(data.values() if isinstance(data, dict) else data)

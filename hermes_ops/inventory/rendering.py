@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from hermes_ops.inventory.declared import LookupFailed
+from hermes_ops.inventory.declared import Lookup, LookupFailed
 from hermes_ops.inventory.mistakes import Mistake, Near, Place, Unusable
 from hermes_ops.inventory.outside import Once, known_kind
 from hermes_ops.inventory.scope import CIRCULAR, Scope
@@ -37,9 +37,7 @@ def render_or_defer(value: Value, scope: Scope, fault: Fault | None = None) -> "
     return Deferred(value, scope, fault)
 
 
-class Deferred:
-    """A `Lookup`."""
-
+class Deferred(Lookup):
     def __init__(self, value: Value, scope: Scope, fault: Fault | None) -> None:
         def text() -> str:
             result = render(value, scope)

@@ -1,7 +1,7 @@
 """`plan` and `apply`: observe, each host's own state, peer entries, then probe what changed."""
 
 from concurrent.futures import Future
-from functools import partial
+from functools import cache, partial
 
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Host, Link, LookupFailed, Rollout
@@ -90,8 +90,8 @@ class Run:
             self._require_lookups(host, tally)
             if before.facts.interrupted or before.facts.restoring:
                 before = self._settle(session, tally)
-            planner = partial(
-                own_state.plan, host, links, callers.addresses(self._fleet, session), self._skipped
+            planner = cache(
+                partial(own_state.plan, host, links, callers.addresses(self._fleet, session), self._skipped)
             )
             if method := install.method_to_install(host, before):
                 self._install(session, tally, method)

@@ -8,7 +8,7 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.result import Results
 from hermes_ops.operations import callers
 from hermes_ops.operations.fleet import Fleet, Tally
-from hermes_ops.operations.session import Session, default_api_server
+from hermes_ops.operations.session import Session
 from hermes_ops.resources import multiplex
 from hermes_ops.resources import preflight as checks
 
@@ -23,7 +23,7 @@ def preflight(fleet: Fleet, hosts: list[Host], doctor: bool = False) -> Results:
             tally.checks.append(Check("bind", "skip", "no API server is declared"))
         elif not declared:
             # The question is then whether the default profile's could be opened.
-            declared = [replace(host.profiles[DEFAULT_PROFILE], api_server=default_api_server(host))]
+            declared = [replace(host.profiles[DEFAULT_PROFILE], api_server=host.api_servers[0])]
             observed = session.look_again(firewall=True)
         known = callers.addresses(fleet, session)
         for profile in declared:

@@ -1,19 +1,23 @@
 """One host for the length of a run: its one connection, and what was last seen of it."""
 
+from __future__ import annotations
+
 import os
 import threading
 from collections.abc import Callable
-from typing import TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, TypeVar, TypeVarTuple
 
+from hermes_ops.connection.channel import Channel
 from hermes_ops.connection.route import Route
-from hermes_ops.hermes import api, layout
+from hermes_ops.hermes import layout
 from hermes_ops.hermes.names import DEFAULT_PROFILE
-from hermes_ops.inventory.declared import ApiServer, Host
+from hermes_ops.inventory.declared import Host
 from hermes_ops.model.errors import HostError, Refused, Skipped, Unreachable
-from hermes_ops.model.facts import Address, Facts, Query, Site, Supervision
-from hermes_ops.onhost.facts import observe
-from hermes_ops.resources import api_server, bots, firewall, published, serve
-from hermes_ops.resources.observed import Observed
+
+# The rest is imported while the first login is under way.
+if TYPE_CHECKING:
+    from hermes_ops.model.facts import Facts, Query, Site
+    from hermes_ops.resources.observed import Observed
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -23,8 +27,8 @@ class Session:
     def __init__(self, host: Host, salt: str, forks: threading.Semaphore, say: Callable[[str], None]) -> None:
         self.host = host
         self.say = say
-        self._query = _query(host, salt)
-        self.route = Route(host.target, host.container, self._query.addresses)
+        self._salt = salt
+        self.route = self._new_route()
         self._forks = forks
         self._first_contact = threading.Lock()
         self._seen: Observed | HostError | None = None
@@ -35,7 +39,9 @@ class Session:
 
     @property
     def query(self) -> Query:
-        return published.asked_inside(self._query, self.host, self.route.engine)
+        from hermes_ops.resources import query
+
+        return query.of(self.host, self._salt, self.route.engine)
 
     def observed(self) -> Observed:
         """Connects on first use. A host that could not be reached is not tried again."""
@@ -50,23 +56,24 @@ class Session:
                         if asleep
                         else error
                     )
-        if isinstance(self._seen, Observed):
-            return self._seen
+        if isinstance(self._seen, HostError):
+            raise self._seen
         assert self._seen is not None
-        raise self._seen
+        return self._seen
 
     def look_again(self, firewall: bool = False) -> Observed:
-        query = self.query
-        return self.saw(self.call(observe, query._replace(firewall=query.firewall or firewall)))
+        return self.saw(self._observe(firewall))
 
     def forget(self) -> None:
         """The next question is put to the host afresh. A connection that works is kept."""
         if isinstance(self._seen, HostError) or self.route.is_broken:
             self.route.close()
-            self.route = Route(self.host.target, self.host.container, self._query.addresses)
+            self.route = self._new_route()
         self._seen = None
 
     def saw(self, facts: Facts) -> Observed:
+        from hermes_ops.resources.observed import Observed
+
         complete = (found.files.keys() == set(layout.MANAGED_FILES) for found in facts.profiles.values())
         if not (facts.profiles.keys() >= self.host.profiles.keys() and all(complete)):
             raise HostError(
@@ -75,19 +82,35 @@ class Session:
                 "Check its Python.",
                 "bad_reply",
             )
-        self._seen = Observed(facts._replace(engine=self.route.engine), self._query.salt)
+        self._seen = Observed(facts._replace(engine=self.route.engine), self._salt)
         return self._seen
 
     def call(
         self, function: Callable[[*Arguments], Result], *arguments: *Arguments, timeout: float = 60
     ) -> Result:
-        if self.host.target.kind == "http":
-            raise Skipped("connection", "Known only by its URL, and this needs a shell.", None, "no_shell")
         with self._forks:
-            return self.route.channel().call(function, *arguments, timeout=timeout, on_progress=self.say)
+            return self._channel().call(function, *arguments, timeout=timeout, on_progress=self.say)
 
     def close(self) -> None:
         self.route.close()
+
+    def _new_route(self) -> Route:
+        return Route(
+            self.host.target, self.host.container, list({server.bind for server in self.host.api_servers})
+        )
+
+    def _channel(self) -> Channel:
+        if self.host.target.kind == "http":
+            raise Skipped("connection", "Known only by its URL, and this needs a shell.", None, "no_shell")
+        return self.route.channel()
+
+    def _observe(self, firewall: bool = False) -> Facts:
+        with self._forks:
+            self._channel()
+        from hermes_ops.onhost.facts import observe
+
+        query = self.query
+        return self.call(observe, query._replace(firewall=True) if firewall else query)
 
     def _meet(self) -> None:
         host = self.host
@@ -97,9 +120,9 @@ class Session:
             raise Skipped(
                 "machine", f"This machine is {here}, and not {host.machine}.", None, "other_machine"
             )
-        facts = self.call(observe, self.query)
+        facts = self._observe()
         if not (facts.installation or self.route.engine) and self.route.find_container(host.home):
-            facts = self.call(observe, self.query)
+            facts = self._observe()
         if is_local and host.address and host.address not in (self.route.engine or facts).addresses:
             detail = f"This machine does not have the address {host.address}."
             raise Skipped(
@@ -115,30 +138,6 @@ class Session:
             )
             raise Refused("fleet", detail, fix, "other_fleet")
         self.saw(facts)
-
-
-def default_api_server(host: Host) -> ApiServer:
-    """What `api_server: {enabled: true}` would mean there."""
-    return ApiServer(enabled=True, bind=host.address or api.DEFAULT_BIND)
-
-
-def _query(host: Host, salt: str) -> Query:
-    servers = [default_api_server(host), *(p.api_server for p in host.profiles.values() if p.api_server)]
-    return Query(
-        site=Site(host.home, host.bin, host.target.become),
-        salt=salt,
-        supervision={
-            name: Supervision(p.gateway.supervisor, p.gateway.unit)
-            for name, p in {**host.profiles, **host.absent}.items()
-        },
-        addresses=list({server.bind for server in servers}),
-        wanted={name: bots.wanted(profile) for name, profile in host.profiles.items()},
-        ports=list({Address(server.bind, server.port) for server in servers}),
-        serve=serve.query(host),
-        firewall=any(map(firewall.is_managed, host.profiles.values())),
-        public=tuple({server.bind for server in servers if api_server.is_public(server.bind)}),
-        pin=host.install.pin if host.install else None,
-    )
 
 
 def _short(hostname: str) -> str:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @options.rollout
 def command(run: "Run", check: bool, yes: bool, rollout: "Rollout") -> int:
     """Make the fleet as declared, and prove what changed."""
+    run.set_out()
     from hermes_ops.operations.apply import apply, plan
 
-    run.fetch_secrets()
     return run.change(plan, partial(apply, given=rollout), check, yes)

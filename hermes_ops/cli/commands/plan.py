@@ -15,8 +15,8 @@ CHANGES_PENDING = 3
 @click.option("--exit-code", is_flag=True, help="Exit 3 if changes are pending.")
 def command(run: "Run", exit_code: bool) -> int:
     """Show what apply would change."""
+    run.set_out()
     from hermes_ops.operations.apply import plan
 
-    run.fetch_secrets()
     results = run.perform(plan)
     return run.report(results) or (CHANGES_PENDING if exit_code and results.has_changes else 0)

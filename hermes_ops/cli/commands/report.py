@@ -29,7 +29,7 @@ def command(run: "Run", output: Path, dm: bool, yes: bool) -> int:
     if output.exists() and output.suffix.lower() not in (".html", ".htm"):
         writing.require_absent(output)
     run.allow_turns(Depth(dm), yes)
-    run.fetch_secrets()
+    run.set_out()
     results = run.perform(partial(overview, depth=Depth(dm)))
     writing.write({output: page.render(results, run.fleet.inventory)}, "w")
     return run.report(

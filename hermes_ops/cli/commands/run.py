@@ -45,7 +45,7 @@ def command(
     plays = chosen(plays, wanted, unwanted)
     verbs = {task.verb for play in plays for task in play.tasks}
     if verbs & {"apply", "status"}:
-        run.fetch_secrets()
+        run.set_out()
     consent, asks = yes or sys.stdin.isatty(), sys.stdin.isatty() and not (yes or check)
     if asks and any(VERBS[verb].changes for verb in verbs):
         aside = report.Commentary(run.display, err=run.as_json or not sys.stdout.isatty())

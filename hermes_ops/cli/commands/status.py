@@ -24,7 +24,7 @@ def command(run: "Run", watch: bool, interval: float, prometheus: bool) -> int:
 
     if watch and (run.as_json or prometheus):
         raise click.UsageError("--json and --prometheus print one document, so they cannot watch.")
-    run.fetch_secrets()
+    run.set_out()
     if not watch:
         return run.measure(status, show, prometheus)
     code = 0
