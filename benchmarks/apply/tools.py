@@ -6,10 +6,11 @@ from pathlib import Path
 import yaml
 
 from benchmarks.apply import job
+from tests.lab.installs import ANSIBLE
 
 HERE = Path(__file__).parent
 PEERS = "/opt/peers"  # where the laptop sees their venv
-PEER_RELEASES = ("pyinfra==3.10.0", "ansible-core==2.19.15", "mitogen==0.3.54")
+PEER_RELEASES = ("pyinfra==3.10.0", ANSIBLE, "mitogen==0.3.54")
 
 ANSIBLE_CFG = """\
 [defaults]

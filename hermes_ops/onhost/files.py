@@ -6,6 +6,8 @@ import errno
 import json
 import os
 import stat
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from hermes_ops.model.check import Check
@@ -13,6 +15,11 @@ from hermes_ops.model.errors import HostError, Refused
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 _FIRST_READ = 64 * 1024
+
+
+class Edited(HostError):
+    def __init__(self, path: str) -> None:
+        super().__init__("files", f"{path} was edited meanwhile.", "Run this again.", "edited")
 
 
 def read(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
@@ -68,12 +75,13 @@ def write_obstacle(path: str) -> str | None:
     return None if status.st_mode & stat.S_IWUSR else "is read-only"
 
 
-def replace(path: str, content: bytes | None) -> None:
+def replace(path: str, content: bytes | None, last_look: Callable[[], None] = lambda: None) -> None:
     """Atomic, through any symlink, keeping owner and mode. A new file is private. None removes the file."""
     real = os.path.realpath(path)
     draft = draft_of(real)
     discard(draft)
     if content is None:
+        last_look()
         discard(real)
         return
     try:
@@ -85,15 +93,33 @@ def replace(path: str, content: bytes | None) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        last_look()
         os.replace(draft, real)
     except OSError as error:
-        discard(draft)
         raise OSError(error.errno, error.strerror, path) from None
+    finally:
+        discard(draft)
     folder = os.open(os.path.dirname(real), os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def replace_unedited(path: str, old: bytes | None, new: bytes | None) -> None:
+    """Raises Edited, and leaves their version, if someone writes the file before we do."""
+    with ExitStack() as stack:
+        # It follows the old file through the rename, and so shows even an edit made in that instant.
+        before = stack.enter_context(open(path, "rb")) if os.path.exists(path) else None
+
+        def require_old() -> None:
+            if read(path) != old:
+                raise Edited(path)
+
+        replace(path, new, require_old)
+        if before and (theirs := before.read()) != old:
+            replace(path, theirs)
+            raise Edited(path)
 
 
 def replace_json(path: str, document: object) -> None:

@@ -13,8 +13,9 @@ from hermes_ops.model.facts import Installation, Site
 from hermes_ops.model.secret import MASK
 from hermes_ops.onhost import account, files, installation
 
-_CONFIG_SECRET = r"""(?i)(?:key|token|secret|password)["']?\s*:\s*["']?([^\s"',}]+)"""
-_URL_PASSWORD = r"(?<=://)[^/\s@]+(?=@)"
+_SECRET_NAMES = "key|token|secret|password|authorization"
+_CONFIG_SECRET = rf"""(?i)(?:{_SECRET_NAMES})["']?\s*:\s*["']?(?:bearer )?([^\s"',}}]+)"""
+_PLAINLY_SECRET = r"(?<=://)[^/\s@]+(?=@)|(?<=[Bb]earer )[\w.~+/=-]{8,}"
 
 
 class Home:
@@ -73,7 +74,7 @@ class Home:
         for secret in sorted(secrets, key=len, reverse=True):
             if len(secret) >= 6:
                 text = text.replace(secret, MASK)
-        return re.sub(_URL_PASSWORD, MASK, text)
+        return re.sub(_PLAINLY_SECRET, MASK, text)
 
 
 def peek_env(folder: str) -> dict[str, str]:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
+import shutil
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hermes_ops.hermes import envfile, layout
 from hermes_ops.model.facts import Supervision
+from hermes_ops.model.secret import digest
 from hermes_ops.onhost import chores, files, record
 from hermes_ops.onhost.home import Home
 
 # Latin-1 maps bytes to JSON text and back, one to one.
 _BYTES = "latin-1"
+_OLD = "old"
 
 
 class Write(NamedTuple):
@@ -52,6 +55,16 @@ def save(home: Home, journal: Journal) -> None:
         ],
     }
     files.replace_json(home.ours("journal.json"), document)
+    # A second name for each old file, so that going back needs no room on the disk.
+    shutil.rmtree(home.ours(_OLD), ignore_errors=True)
+    os.mkdir(home.ours(_OLD), 0o700)
+    for write in journal.writes:
+        with suppress(OSError):
+            os.link(os.path.realpath(write.path), _second_name(home, write.path))
+
+
+def _second_name(home: Home, path: str) -> str:
+    return home.ours(_OLD, digest(path))
 
 
 def load(home: Home) -> Journal | None:
@@ -72,9 +85,10 @@ def load(home: Home) -> Journal | None:
 
 def close(home: Home) -> None:
     files.discard(home.ours("journal.json"))
+    shutil.rmtree(home.ours(_OLD), ignore_errors=True)
 
 
-def restore_files(journal: Journal) -> list[str]:
+def restore_files(home: Home, journal: Journal) -> list[str]:
     """Put back what is still as we left it. Returns the files that someone else has edited since."""
     edited = chores.take_back(journal.chores)
     for path, old, new in reversed(journal.writes):
@@ -82,8 +96,13 @@ def restore_files(journal: Journal) -> list[str]:
         now = files.read(path)
         if now == old:
             continue
-        if now == new:
-            files.replace(path, old)
+        if now == new and old is not None and files.read(_second_name(home, path)) == old:
+            os.replace(_second_name(home, path), os.path.realpath(path))
+        elif now == new:
+            try:
+                files.replace_unedited(path, new, old)
+            except files.Edited:
+                edited.append(path)
         elif now is not None and os.path.basename(path) == layout.ENV:
             _restore_variables(Write(path, old, new), now)
         else:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hermes_ops.hermes import layout
 from hermes_ops.model.errors import Refused
 from hermes_ops.model.record import Claim, Debt, Record, Stamp
 from hermes_ops.model.secret import digest, salted
-from hermes_ops.model.transaction import Transaction
 from hermes_ops.onhost import files
 from hermes_ops.onhost.home import Home, peek_env
+
+if TYPE_CHECKING:
+    from hermes_ops.model.transaction import Transaction
 
 FORMAT = 1
 HISTORY_LENGTH = 100

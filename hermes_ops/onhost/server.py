@@ -106,7 +106,12 @@ def _answer(call: bytes, replies: Replies) -> None:
     except HostError as error:
         replies.send("error", [error.status, error.check])
     except BaseException as error:
-        fix = "Mend what it names on the host. If nothing is wrong there, report this as a bug in hermes-ops."
+        fix = "Mend what it names on the host"
+        fix += (
+            ", then run this again."
+            if isinstance(error, OSError)
+            else ", or report this as a bug in hermes-ops."
+        )
         crash = HostError("host", _without_values(error), fix, "exception")
         replies.send("error", [crash.status, crash.check])
 

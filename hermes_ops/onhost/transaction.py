@@ -58,9 +58,7 @@ def commit(transaction: Transaction) -> Outcome:
                 [step.profile for step in steps if step.action != "enable"], transaction.drain_timeout
             )
         # Again, because a drain takes long, and the turns that it waited for may have edited files.
-        done = _still_holds(home, transaction)
-        if done:
-            _carry_out(home, transaction, supervisors, drain, serve)
+        done = _still_holds(home, transaction) and _carry_out(home, transaction, supervisors, drain, serve)
     return Outcome(done, facts.observe(transaction.query), warnings)
 
 
@@ -95,9 +93,11 @@ def _carry_out(
     supervisors: dict[str, Supervisor],
     drain: Drain,
     serve: serve_state.Change | None,
-) -> None:
+) -> bool:
     edits, document = transaction.edits, record.load(home)
     writes = _writes(home, edits, supervisors, serve.writes() if serve else {})
+    if not _still_holds(home, transaction):  # so each write's old content is what was planned on
+        return False
     processes = {step.profile: gateway.identity(gateway.live(home, step.profile)) for step in edits.gateways}
     steps = [step for step in edits.gateways if step.profile in supervisors]
     chores = Chores(home, edits.chores, record.last_id(document) + 1)
@@ -122,7 +122,7 @@ def _carry_out(
         for folder in entry.folders:
             os.mkdir(folder, 0o700)
         for write in writes:
-            files.replace(write.path, write.new)
+            files.replace_unedited(*write)
         chores.write()
         _keep_replaced_souls(home, entry)
         history.keep(home, entry.id, transaction.reversals)
@@ -142,9 +142,13 @@ def _carry_out(
         check = files.as_check(error)
         undoing = partial(undo.undo, home, entry, touched)
         undone = serve.undo_around(undoing) if serve else undoing()
-        raise HostError.of(check._replace(detail=f"{check.detail} {undone}{firewall.undo()}")) from None
+        undone += firewall.undo()
+        if isinstance(error, files.Edited):
+            return False
+        raise HostError.of(check._replace(detail=f"{check.detail} {undone}")) from None
     journal.close(home)
     chores.tidy()
+    return True
 
 
 def _turn_of(home: Home, step: GatewayStep) -> tuple[bool, ...]:

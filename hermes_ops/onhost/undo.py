@@ -24,7 +24,10 @@ def undo(home: Home, entry: journal.Journal, touched: dict[str, Supervisor]) -> 
             draining.wait_for(
                 [before.profile for before, _ in reached if _is_new(home, before)], _DRAIN_TIMEOUT
             )
-        problems = _put_back(home, entry, reached)
+        try:
+            problems = _put_back(home, entry, reached)
+        except OSError as error:
+            return f"Undoing it failed too ({error.strerror}). The next apply finishes that."
     journal.close(home)
     return " ".join(["The changes were undone, but:", *problems]) if problems else "Everything was put back."
 
@@ -45,7 +48,9 @@ def _put_back(
             supervisor.set_enabled(before.supervision.enabled)
         except HostError as error:
             problems.append(error.check.detail)
-    problems += [f"{path} was edited meanwhile, and stays as it is." for path in journal.restore_files(entry)]
+    problems += [
+        f"{path} was edited meanwhile, and stays as it is." for path in journal.restore_files(home, entry)
+    ]
     for before, supervisor in reached:
         try:
             if before.process and _is_new(home, before):
@@ -65,7 +70,7 @@ def settle(home: Home) -> None:
         progress.say("settling an interrupted apply")
         # Its service definitions stay: a gateway may be running under them by now.
         journal.restore_files(
-            entry._replace(writes=[w for w in entry.writes if w.path.startswith(home.root + "/")])
+            home, entry._replace(writes=[w for w in entry.writes if w.path.startswith(home.root + "/")])
         )
         for before in entry.gateways:
             now = gateway.live(home, before.profile)

@@ -10,7 +10,7 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.result import HostResult, Results
 from hermes_ops.operations import callers, checkout, http_host, probe, rollout, wiring
-from hermes_ops.operations.commit import SECONDS_PER_GATEWAY, commit, preview
+from hermes_ops.operations.commit import commit, preview, settled_state
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
 from hermes_ops.resources import api_server, install, listener, parts, peers
@@ -86,10 +86,9 @@ class Run:
         """Returns what was done, if that is still to be probed."""
         host, settled = session.host, self._settled[session.host.name]
         try:
-            before = session.observed()
+            session.observed()
             self._require_lookups(host, tally)
-            if before.facts.interrupted or before.facts.restoring:
-                before = self._settle(session, tally)
+            before = settled_state(session, tally, self._dry_run)
             planner = cache(
                 partial(own_state.plan, host, links, callers.addresses(self._fleet, session), self._skipped)
             )
@@ -129,22 +128,6 @@ class Run:
             if not self._dry_run:
                 raise Refused("lookup", failure, fix, "lookup_failed")
             tally.checks.append(Check("lookup", "warn", f"Not compared: {failure}", fix, "lookup_failed"))
-
-    def _settle(self, session: Session, tally: Tally) -> Observed:
-        if self._dry_run:
-            detail = "An apply or a restore is under way here, or was interrupted."
-            tally.checks.append(
-                Check("journal", "warn", detail, "The next apply settles it first.", "interrupted")
-            )
-            return session.observed()
-        from hermes_ops.onhost.transaction import settle
-
-        timeout = SECONDS_PER_GATEWAY * len(session.host.profiles)
-        if session.observed().facts.restoring:
-            from hermes_ops.onhost import restore
-
-            session.call(restore.settle, session.site, checkout.operator(), timeout=timeout)
-        return session.saw(session.call(settle, session.query, checkout.operator(), timeout=timeout))
 
     def _has_moved(self, link: Link) -> bool:
         settled = self._settled.get(link.destination.host)

@@ -21,6 +21,25 @@ _ATTEMPTS = 3
 SECONDS_PER_GATEWAY = 600
 
 
+def settled_state(session: Session, tally: Tally, dry_run: bool) -> Observed:
+    """The host, once whatever a crash left half done is taken back."""
+    facts = session.observed().facts
+    if not (facts.interrupted or facts.restoring):
+        return session.observed()
+    if dry_run:
+        detail = "An apply or a restore is under way here, or was interrupted."
+        tally.checks.append(
+            Check("journal", "warn", detail, "The next apply settles it first.", "interrupted")
+        )
+        return session.observed()
+    from hermes_ops.onhost import restore, transaction
+
+    timeout = SECONDS_PER_GATEWAY * len(facts.profiles)
+    if facts.restoring:
+        session.call(restore.settle, session.site, checkout.operator(), timeout=timeout)
+    return session.saw(session.call(transaction.settle, session.query, checkout.operator(), timeout=timeout))
+
+
 def preview(fleet: Fleet, session: Session, tally: Tally, planner: Planner) -> Plan:
     """What `commit` would do."""
     plan = planner(session.observed())

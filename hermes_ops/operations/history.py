@@ -9,7 +9,7 @@ from hermes_ops.model.history import Entry
 from hermes_ops.model.result import Results
 from hermes_ops.onhost import history as on_host
 from hermes_ops.operations import probe
-from hermes_ops.operations.commit import commit, preview
+from hermes_ops.operations.commit import commit, preview, settled_state
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
 from hermes_ops.resources import rollback as planner
@@ -37,6 +37,7 @@ def rollback(fleet: Fleet, hosts: list[Host], run: str | None, dry_run: bool) ->
         if entry is None:
             tally.checks.append(Check("rollback", "skip", f"It took no part in {chosen}."))
             return
+        settled_state(session, tally, dry_run)
         reversals = session.call(on_host.reversals, session.site, session.query.salt, entry.run)
         enact = preview if dry_run else commit
         done = enact(fleet, session, tally, partial(planner.plan, entry, reversals))

@@ -5,7 +5,7 @@ from functools import partial
 from hermes_ops.inventory.declared import Host, Profile, Rollout
 from hermes_ops.model.result import Results
 from hermes_ops.operations import probe, rollout
-from hermes_ops.operations.commit import commit, preview
+from hermes_ops.operations.commit import commit, preview, settled_state
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
 from hermes_ops.resources.host import add_gateway_step
@@ -22,7 +22,7 @@ def restart(
 
     def job(session: Session, tally: Tally) -> None:
         with turnstile.visit(session.host.name, tally):
-            running = _processes(session.observed())
+            running = _processes(settled_state(session, tally, dry_run))
             chosen = {name: process for name, process in running.items() if profile in (None, name)}
             if chosen:
                 turnstile.enter(session.host.name)

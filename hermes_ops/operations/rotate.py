@@ -12,7 +12,7 @@ from hermes_ops.model.result import HostResult, Results
 from hermes_ops.model.secret import Secret
 from hermes_ops.onhost.probe import refuses
 from hermes_ops.operations import probe, wiring
-from hermes_ops.operations.commit import commit, preview
+from hermes_ops.operations.commit import commit, preview, settled_state
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
 from hermes_ops.resources import health, peers, rotation
@@ -68,7 +68,7 @@ class _Rotation:
 
     def _replace(self, session: Session, tally: Tally) -> None:
         fleet, host = self._fleet, session.host
-        fingerprints = rotation.keys(host, session.observed())
+        fingerprints = rotation.keys(host, settled_state(session, tally, self._dry_run))
         if not fingerprints:
             tally.checks.append(Check("rotate", "skip", "It declares no open API server."))
             return
@@ -81,7 +81,10 @@ class _Rotation:
             preview(fleet, session, tally, planner)
         else:
             old = {name: wiring.current_key(session, name) for name in fingerprints}
-            commit(fleet, session, tally, planner)
+            if not commit(fleet, session, tally, planner).changes:
+                raise Refused(
+                    "rotate", "Someone else changed the key meanwhile.", "Run this again.", "unsettled"
+                )
         fleet.gather((fleet.inventory.hosts[name] for name in callers), partial(self._hand_over, session))
         if not self._dry_run:
             tally.checks += [check for name, key in old.items() for check in self._proofs(session, name, key)]

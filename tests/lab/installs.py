@@ -9,6 +9,7 @@ from pathlib import Path
 from tests.lab.needs import program
 
 VERSIONS = ("0.19.0", "0.18.2")
+ANSIBLE = "ansible-core==2.19.15"
 CACHE = Path("/var/cache/hermes-ops-lab")
 UV = Path(sys.prefix, "bin/uv")
 
@@ -42,6 +43,16 @@ def cached_wheelhouse():
             _run(python, "-m", "pip", "wheel", "--wheel-dir", folder, _requirement(version))
 
     return _built_once("wheelhouse", build)
+
+
+def cached_python(version):
+    """Another Python, from conda-forge. None without micromamba."""
+    if not shutil.which("micromamba"):
+        return None
+    create = ["micromamba", "create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]
+    return _built_once(
+        f"python-{version}", lambda draft: _run(*create, "--prefix", draft, f"python={version}")
+    )
 
 
 def _requirement(version):

@@ -48,11 +48,12 @@ class Lab:
         private_install=False,
         systemd=False,
         sshd_config="",
+        folders=None,
         **account,
     ):
         """Start a host. `account` takes `shell`, `noisy` and `sudo`."""
         login_key = self.laptop.public_key
-        folders = {installs.cached_venv(hermes): installs.VENV} if hermes else {}
+        folders = (folders or {}) | ({installs.cached_venv(hermes): installs.VENV} if hermes else {})
         if private_install:
             folders |= {installs.cached_wheelhouse(): installs.WHEELHOUSE, installs.UV.parent: "/opt/uv"}
         machine = self._machine(name, folders, system_manager=systemd == "system")

@@ -70,7 +70,17 @@ def _settle(fleet: Fleet, entries: dict[str, Entry], readable: set[str]) -> dict
     detail = "`plan` will not be empty for this host."
     return {
         name: HostResult(
-            "failed", checks=(*result.checks, Check("import", "fail", detail, "Run it to see.", "differs"))
+            "failed",
+            checks=(
+                *result.checks,
+                Check(
+                    "import",
+                    "fail",
+                    detail,
+                    "Run it to see. A host that hermes-ops manages already loses what the new inventory leaves out.",
+                    "differs",
+                ),
+            ),
         )
         for name, result in left.items()
     }

@@ -11,7 +11,8 @@ from hermes_ops.model.facts import Installation
 from hermes_ops.model.update import Outcome, Report, Standing
 from hermes_ops.onhost.update import survey
 from hermes_ops.operations import checkout
-from hermes_ops.operations.fleet import Fleet
+from hermes_ops.operations.commit import settled_state
+from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
 from hermes_ops.operations.update import remote, witnesses
 from hermes_ops.resources import state
@@ -70,13 +71,14 @@ class Assessor:
         if host.target.kind == "http":
             before, outcome, why_not = remote.assess(session, pin)
             return Need(before, outcome, "latest", why_not=why_not)
-        session.observed()
+        earlier = Tally()
+        settled_state(session, earlier, self._dry_run)
         standing, notes = self._settled(session, pin)
         found = session.observed().facts.installation
         if found is None:
             raise Refused("hermes", "Hermes is missing.", "Declare `install`, and apply.", "missing")
         need = self._need(session, found, standing, wanted, pin)
-        need.notes += notes
+        need.notes += earlier.checks + notes
         if standing.unseen:
             self._pick_up(session, need, standing.unseen)
         if need.due and not self._dry_run:
@@ -101,7 +103,7 @@ class Assessor:
     def _pick_up(self, session: Session, need: Need, unseen: Report) -> None:
         """Its result counts as this run's, so that a bad release is not simply tried again."""
         if not (need.due and unseen.outcome == "updated"):
-            note = Check("update", "pass", "the result of an earlier run, which this one picked up")
+            note = Check("update", "warn", "This is the result of an earlier run.", None, "picked_up")
             need.unseen, need.outcome = unseen._replace(checks=[note, *unseen.checks]), unseen.outcome
         if not self._dry_run:
             from hermes_ops.onhost.update.attempt import acknowledge

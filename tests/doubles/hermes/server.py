@@ -42,6 +42,7 @@ def api(address, own, keys, home, switch, version):
         fixed = {
             "/health/detailed": {"status": "ok", "pid": 1},
             "/v1/models": {"data": [{"id": "hermes-agent" if profile == "default" else profile}]},
+            "/v1/skills": {"data": [{"name": path.name} for path in home(profile).glob("skills/*")]},
             "/v1/capabilities": {"features": {"session_chat": True}},
         }
         if path in fixed:
