@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 Action = Literal["create", "update", "delete", "start", "restart", "stop"]
 
+REPLACES_A_SECRET = "REPLACES A SECRET that the host has. Check that yours is the current one"
+
 
 class Change(NamedTuple):
     profile: str

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import click
 
 from hermes_ops.hermes.names import DEFAULT_PROFILE
-from hermes_ops.model.change import Change
+from hermes_ops.model.change import REPLACES_A_SECRET, Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.result import HostResult, Results
 from hermes_ops.report.connections import verdicts
@@ -74,7 +74,8 @@ def _change(change: Change) -> Iterator[str]:
     yield paint(f"  {sign} {where}{what}{verb}", fg=_SIGN_COLOURS[sign])
     yield from (paint(f"      {line}", fg=_SIGN_COLOURS.get(line[0])) for line in change.diff)
     if change.note:
-        yield from (paint(line, dim=True) for line in _wrapped("      ", change.note))
+        style = {"fg": "red", "bold": True} if change.note == REPLACES_A_SECRET else {"dim": True}
+        yield from (paint(line, **style) for line in _wrapped("      ", change.note))
 
 
 def _check(check: Check) -> Iterator[str]:

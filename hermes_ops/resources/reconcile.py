@@ -6,7 +6,7 @@ from typing import NamedTuple
 import yaml
 from msgspec import Struct, field
 
-from hermes_ops.model.change import Action, Change
+from hermes_ops.model.change import REPLACES_A_SECRET, Action, Change
 from hermes_ops.model.record import Claim, KeyPath, Place
 from hermes_ops.model.transaction import Edits
 from hermes_ops.resources.documents import Document, open_document
@@ -40,10 +40,19 @@ class Draft(Struct):
                 *name,
                 action=group[0].action if len({touch.action for touch in group}) == 1 else "update",
                 diff=tuple(line for touch in group for line in touch.diff),
-                note="no longer declared" if all(touch.dropped for touch in group) else None,
+                note=_note(group),
             )
             for name, group in groups.items()
         ]
+
+
+def _note(group: list[Touch]) -> str | None:
+    if all(touch.dropped for touch in group):
+        return "no longer declared"
+    replaced = (touch.claim for touch in group if touch.action == "update" and not touch.tidying)
+    if any(claim.secret and claim.resource in ("env", "config") for claim in replaced):
+        return REPLACES_A_SECRET
+    return None
 
 
 def reconcile(observed: Observed, settings: list[Setting], claims: Iterable[Claim]) -> Draft:

@@ -184,7 +184,7 @@ def test_every_key_and_choice_is_in_the_docs():
     for key, kind in kinds.items():
         choice = kind.item if isinstance(kind, ListOf) else kind
         for word in choice.choices if isinstance(choice, Choice) else ():
-            wanted[f"{key}: {word}"] = word.removeprefix("ansible.builtin.")
+            wanted[f"{key}: {word}"] = word.rpartition(".")[2]
     assert [key for key, word in wanted.items() if word not in words] == []
 
 

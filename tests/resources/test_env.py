@@ -84,3 +84,10 @@ def test_a_failed_lookup_stops_an_apply_and_only_warns_in_a_plan(box, monkeypatc
     assert (plan.code, "Not compared" in plan.stdout) == (0, True)
     assert box.read(".env") == "KEY=kept\n"
     assert not (box.home / "config.yaml").exists()
+
+
+def test_replacing_a_secret_stands_out_and_adding_one_does_not(box):
+    box.write(".env", "OLD=a colleague's\n")
+    box.declare(env={"OLD": "mine", "NEW": "mine"})
+
+    assert box.ops("plan").stdout.count("REPLACES A SECRET") == 1

@@ -77,7 +77,7 @@ def _settle(fleet: Fleet, entries: dict[str, Entry], readable: set[str]) -> dict
                     "import",
                     "fail",
                     detail,
-                    "Run it to see. A host that hermes-ops manages already loses what the new inventory leaves out.",
+                    "Run it to see. A managed host loses what a new inventory leaves out.",
                     "differs",
                 ),
             ),

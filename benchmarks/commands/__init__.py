@@ -1,0 +1,1 @@
+"""Single commands, on large inputs and against their own yardsticks."""
