@@ -76,7 +76,7 @@ class Machine:
             *("/bin/sh", "-c", 'echo 0 >"$0" && exec "$@"', procs),
             *(program("nsenter"), f"--target={self.pid}", "--mount", "--net", "--uts", "--ipc", "--cgroup"),
             *(program("setpriv"), f"--reuid={user}", f"--regid={user}", "--init-groups"),
-            *(program("env"), f"--chdir={cwd}"),
+            *(program("env"), "--default-signal", f"--chdir={cwd}"),
         ]
         with namespace_of(self.pid, "pid"):
             child = subprocess.Popen([*steps, *argv], start_new_session=True, umask=0o022, **options)
