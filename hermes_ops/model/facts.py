@@ -38,7 +38,9 @@ class Supervision(NamedTuple):
             return f"systemd {'system' if self.system else 'user'} unit {self.unit}"
         if self.kind == "docker":
             return f"container's s6 service {self.unit}" if self.unit else "container itself"
-        return f"launchd job {self.unit}" if self.kind == "launchd" else f"{self.kind} supervisor"
+        if self.kind == "launchd":
+            return f"launchd job {self.unit}"
+        return "detached process" if self.kind == "process" else f"{self.kind} supervisor"
 
 
 class ServeQuery(NamedTuple):

@@ -96,8 +96,7 @@ class Run:
                 self._install(session, tally, method)
             staged = self._turnstile.is_staged and planner(session.observed()).restarts
             if staged:
-                session.say("waiting for its batch")
-                self._turnstile.enter(host.name)
+                self._turnstile.enter(host.name, session.say)
             else:
                 self._turnstile.leave(host.name)
             done = (preview if self._dry_run else commit)(self._fleet, session, tally, planner)

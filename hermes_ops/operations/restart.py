@@ -25,7 +25,7 @@ def restart(
             running = _processes(settled_state(session, tally, dry_run))
             chosen = {name: process for name, process in running.items() if profile in (None, name)}
             if chosen:
-                turnstile.enter(session.host.name)
+                turnstile.enter(session.host.name, session.say)
                 done = (preview if dry_run else commit)(fleet, session, tally, partial(_plan, chosen))
                 if not dry_run:
                     probe.what_changed(session, tally, done)

@@ -1,7 +1,7 @@
 """Letting hosts through in batches, so that a bad change stops at the first ones."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, repeat
 
@@ -52,13 +52,15 @@ class Turnstile:
         self._is_canary = bool(rollout.canary)
         self._halt: str | None = None
 
-    def enter(self, name: str) -> None:
+    def enter(self, name: str, say: Callable[[str], None]) -> None:
         """Waits for the host's batch. Raises Skipped if the rollout halts first."""
         if not self.is_staged:
             return
         with self._lock:
             self._waiting[name] = turn = threading.Event()
             self._advance()
+        if not turn.is_set():
+            say("waiting for its batch")
         turn.wait()
         if name not in self._batch:
             fix = "Mend that, then run this again."

@@ -29,7 +29,7 @@ def checks(session: Session) -> list[Check]:
     if not declared.enabled or any(check.reason == "not_running" for check in standing):
         return standing
     if found and found.pid and not standing:
-        standing.append(Check("serve", "pass", f"process {found.pid}, {found.supervision}"))
+        standing.append(Check("serve", "pass", f"pid {found.pid}, {found.supervision}"))
     session.say("probing serve")
     try:
         credentials = login(declared)

@@ -1,13 +1,11 @@
 """A probe's connections, with a row for each caller and a column for each destination."""
 
-import shutil
-
 import click
 
 from hermes_ops.model.result import Results
 from hermes_ops.report import terminal
 from hermes_ops.report.connections import verdicts
-from hermes_ops.report.style import headings, paint, status, table
+from hermes_ops.report.style import fits, headings, paint, status, table
 
 _MARKS = {"pass": "o", "warn": "!", "fail": "X", "skip": "-"}
 _MOST_HOSTS_IN_FULL = 10
@@ -31,7 +29,7 @@ def _matrix(results: Results) -> list[str]:
         [paint(caller), *(status(cells.get((caller, peer), ".")) for peer in peers)] for caller in callers
     ]
     lines = table([headings("FROM \\ TO", *peers), *rows])
-    if len(click.unstyle(lines[0])) <= shutil.get_terminal_size().columns:
+    if fits(lines):
         return ["", *lines]
     # One character a destination, with its name written downwards.
     names = [

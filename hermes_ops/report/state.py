@@ -5,22 +5,30 @@ import click
 from hermes_ops.model.result import Results
 from hermes_ops.model.state import GatewayState, HostState
 from hermes_ops.report import terminal
-from hermes_ops.report.style import headings, paint, status, table
+from hermes_ops.report.style import fits, headings, paint, status, table
 
 
 def show(results: Results) -> None:
-    rows = []
+    hosts, services = [], []
     for name, result in results.hosts.items():
         state: HostState | None = result.details.get("state")
-        first = [paint(name), status(result.status), *([""] * 3)]
-        if state:
-            first[2:] = paint(state.version), str(len(state.profiles)), str(state.drift or "-")
-        services = [*map(_gateway, state.gateways), *_serve(state)] if state else []
-        rows += [
-            [*(first if at == 0 else [""] * 5), *cells] for at, cells in enumerate(services or [["-", ""]])
-        ]
-    heading = headings("HOST", "STATUS", "VERSION", "BOTS", "DRIFT", "SERVICE", "STATE")
-    click.echo("\n".join([*terminal.findings(results), *table([heading, *rows])]))
+        facts = (
+            [paint(state.version), str(len(state.profiles)), str(state.drift or "-")] if state else [""] * 3
+        )
+        hosts.append([paint(name), status(result.status), *facts])
+        services.append([*map(_gateway, state.gateways), *_serve(state)] if state else [])
+    heading = headings("HOST", "STATUS", "VERSION", "BOTS", "DRIFT")
+    rows = [
+        [*(host if at == 0 else [""] * len(host)), *cells]
+        for host, own in zip(hosts, services, strict=True)
+        for at, cells in enumerate(own or [["-", ""]])
+    ]
+    lines = table([[*heading, *headings("SERVICE", "STATE")], *rows])
+    if not fits(lines):  # then each service goes under its host
+        lines, rest = table([heading, *hosts])[:1], table([heading, *hosts])[1:]
+        for line, own in zip(rest, services, strict=True):
+            lines += [line, *(f"  {row}" for row in table(own))]
+    click.echo("\n".join([*terminal.findings(results), *lines]))
 
 
 def _gateway(gateway: GatewayState) -> list[str]:

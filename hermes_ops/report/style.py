@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import sys
 from typing import Any
 
 import click
@@ -47,3 +49,9 @@ def table(rows: list[list[str]]) -> list[str]:
         for row in rows
     )
     return ["  ".join(row).rstrip() for row in padded]
+
+
+def fits(lines: list[str]) -> bool:
+    """In a pipe everything does."""
+    width = shutil.get_terminal_size().columns
+    return not sys.stdout.isatty() or all(len(click.unstyle(line)) <= width for line in lines)

@@ -4,7 +4,7 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import click
 
@@ -13,7 +13,7 @@ from hermes_ops.model.change import REPLACES_A_SECRET, Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.result import HostResult, Results
 from hermes_ops.report.connections import verdicts
-from hermes_ops.report.style import headings, paint, status, table
+from hermes_ops.report.style import fits, headings, paint, status, table
 
 _SIGNS = {"create": "+", "start": "+", "delete": "-", "stop": "-", "update": "~", "restart": "~"}
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
@@ -130,12 +130,16 @@ def _summary(result: HostResult, results: Results) -> str:
 
 
 def _connections(results: Results) -> list[str]:
-    rows = [
-        [
-            paint(f"{caller} -> {peer}"),
-            status(worst.status),
-            paint(f"{worst.name}: {worst.reason or worst.detail}"),
+    def lines(say: Callable[[Check], str]) -> list[str]:
+        rows = [
+            [
+                paint(f"{caller} -> {peer}"),
+                status(worst.status),
+                paint(f"{worst.name}: {worst.reason or say(worst)}"),
+            ]
+            for (caller, peer), worst in verdicts(results).items()
         ]
-        for (caller, peer), worst in verdicts(results).items()
-    ]
-    return ["", *table([headings("CONNECTION", "RESULT", "DETAIL"), *rows])] if rows else []
+        return ["", *table([headings("CONNECTION", "RESULT", "DETAIL"), *rows])] if rows else []
+
+    whole = lines(lambda check: check.detail)
+    return whole if fits(whole) else lines(lambda check: check.detail.partition(" in ")[0])

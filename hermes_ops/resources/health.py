@@ -41,7 +41,7 @@ def process_checks(profile: Profile, observed: Observed) -> Iterator[Check]:
         detail = f"Process {process.pid} is {process.state}."
         yield found("gateway", "warn", detail, "Probe again in a while.", process.state)
     else:
-        yield found("gateway", "pass", f"process {process.pid}, {supervision}")
+        yield found("gateway", "pass", f"pid {process.pid}, {supervision}")
 
     platforms = {name: platform for name, platform in process.platforms.items() if name != "api_server"}
     for name in _configured_platforms(profile, observed):

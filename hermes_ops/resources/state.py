@@ -70,7 +70,7 @@ def checks(host: Host, observed: Observed, state: HostState) -> Iterator[Check]:
     if not observed.facts.on_pin:
         yield failure("pin", "default", "off_pin", "Hermes is not at its pin.", "Run `hermes-ops update`.")
     if state.drift:
-        detail = f"{state.drift} declared thing{'s are' if state.drift > 1 else ' is'} not so."
+        detail = f"apply would make {state.drift} change{'s' * (state.drift > 1)}."
         yield failure("drift", "default", "drift", detail, "Run `hermes-ops plan` to see, then apply.")
 
 

@@ -15,7 +15,7 @@ def reached(rollout, failing="", idle=""):
     def visit(name):
         with suppress(Skipped):
             if name not in idle:
-                turnstile.enter(name)
+                turnstile.enter(name, print)
                 entered.append(name)
         turnstile.leave(name, name not in failing)
 

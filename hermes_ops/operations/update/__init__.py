@@ -89,8 +89,7 @@ class _Run:
             if self._dry_run:
                 reports = [Report("available", need.before, need.shown_target, 0, need.warnings)] * len(tree)
             else:
-                session.say("waiting for its batch")
-                self._turnstile.enter(session.host.name)
+                self._turnstile.enter(session.host.name, session.say)
                 by_url = session.host.target.kind == "http"
                 reports = [remote.update(session)] if by_url else carry.out(self._fleet, tree, need)
             for member, report in zip(tree, reports, strict=True):
