@@ -11,10 +11,11 @@ from typing import NamedTuple
 import click
 
 from benchmarks import delay
-from benchmarks.apply import job, tools
+from benchmarks.apply import chart, job, tools
 from tests.lab import Lab, installs
 
 ROUND_TRIP_MS = 50
+ENOUGH_SECONDS = 10  # a tool that has taken this long in a cell is not run there again
 # The floor changes nothing, and these two keep no connection between runs.
 NO_CHANGE, NOT_KEPT = ("floor",), ("pyinfra", "mitogen")
 
@@ -105,7 +106,8 @@ def _several(name, kind, default):
 @_several("--job", click.Choice(("no-op", "change")), ("no-op", "change"))
 @_several("--tool", click.Choice(tools.TOOLS), tuple(tools.TOOLS))
 @click.option("--runs", default=3, show_default=True)
-def main(tool, runs, **axes):
+@click.option("--chart", "chart_file", type=click.File("w"), help="Also draw an SVG there.")
+def main(tool, runs, chart_file, **axes):
     """Each option may be repeated. Everything, with Ansible on 100 hosts, takes hours."""
     peers = installs.cached_tools("peers", tools.PEER_RELEASES, tools.PEERS)
     medians = {}
@@ -114,10 +116,14 @@ def main(tool, runs, **axes):
         bench.run("hermes-ops", bench.hosts, job.MODES[0], kept=False)  # which writes its records
         for cell in itertools.starmap(Cell, itertools.product(*(axes[name] for name in Cell._fields))):
             print(cell, file=sys.stderr)
-            rounds = [{name: bench.measure(name, cell) for name in tool} for _ in range(runs)]
+            samples = {name: [] for name in tool}
+            for _, name in itertools.product(range(runs), tool):
+                if sum(sample.wall for sample in samples[name]) < ENOUGH_SECONDS:
+                    samples[name].append(bench.measure(name, cell))
             for name in tool:
-                columns = zip(*(samples[name] for samples in rounds), strict=True)
-                medians[cell, name] = Sample(*map(statistics.median, columns))
+                medians[cell, name] = Sample(*map(statistics.median, zip(*samples[name], strict=True)))
+    if chart_file:
+        chart_file.write(chart.draw(medians))
     for row in _table(medians):
         print("|", " | ".join(row), "|")
 

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from dotenv.parser import parse_stream
 
+from hermes_ops.model.errors import BadLine
+
 MAX_BYTES = 1_000_000
 
 _BOM = b"\xef\xbb\xbf"
@@ -27,16 +29,8 @@ _ASSIGNMENT = r"""(?xs)
 """
 
 
-class EnvError(Exception):
-    """Why a file cannot be read or edited, and where. Never quotes the file."""
-
-    def __init__(self, line: int, cause: str) -> None:
-        super().__init__(line, cause)
-        self.line = line
-        self.cause = cause
-
-    def __str__(self) -> str:
-        return f"line {self.line}: {self.cause}"
+class EnvError(BadLine):
+    """In a .env."""
 
 
 class EnvFile(NamedTuple):

@@ -44,3 +44,15 @@ class Unreachable(HostError):
 
 class Skipped(HostError):
     status = "skipped"
+
+
+class BadLine(Exception):
+    """Why a file cannot be read or edited, and where. Never quotes the file."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(line, cause)
+        self.line = line
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.cause}"

@@ -28,7 +28,7 @@ def find(root: str, declared: str | None) -> Installation | None:
     version = re.search(r"""__version__ = ["']([^"']+)""", files.peek(f"{code}/hermes_cli/__init__.py"))
     return Installation(
         bin=executable,
-        method=_method(code, packages),
+        method=_method(root, code, packages),
         code=os.path.realpath(code),
         python=f"{venv}/bin/python" if venv else None,
         version=version[1] if version else None,
@@ -94,12 +94,17 @@ def _code(root: str, venv: str | None, packages: str | None) -> str | None:
     return next((folder for folder in candidates if folder and os.path.isdir(f"{folder}/hermes_cli")), None)
 
 
-def _method(code: str, packages: str | None) -> str:
+def _method(root: str, code: str, packages: str | None) -> str:
     stamped = files.peek(f"{code}/.install_method").strip()
     distribution = files.peek_json(f"{code}/install-stamp.json").get("distribution")
     if stamped == "docker" or distribution == "docker" or os.path.exists("/etc/hermes/image-provenance.json"):
         return "docker"
-    if stamped in ("nix", "nixos", "home-manager") or os.path.realpath(code).startswith("/nix/store/"):
+    managed = os.path.exists(f"{root}/.managed") and "brew" not in files.peek(f"{root}/.managed")
+    if (
+        managed
+        or stamped in ("nix", "nixos", "home-manager")
+        or os.path.realpath(code).startswith("/nix/store/")
+    ):
         return "nix"
     if distribution == "desktop-app":
         return "desktop"

@@ -13,6 +13,8 @@ from msgspec import Struct
 from yaml.constructor import SafeConstructor
 from yaml.reader import Reader
 
+from hermes_ops.model.errors import BadLine
+
 MAX_CHARACTERS = 4_000_000
 MAX_DEPTH = 100
 MAX_VALUES = 500_000  # with every alias expanded
@@ -25,16 +27,8 @@ BREAKS = "\n\r\x85\u2028\u2029"
 LINE_BREAK = re.compile(f"\r\n|[{BREAKS}]")
 
 
-class YamlError(Exception):
-    """Why a file cannot be read or edited, and where."""
-
-    def __init__(self, line: int, cause: str) -> None:
-        super().__init__(line, cause)
-        self.line = line
-        self.cause = cause
-
-    def __str__(self) -> str:
-        return f"line {self.line}: {self.cause}"
+class YamlError(BadLine):
+    """In a YAML file."""
 
 
 def decode(data: bytes) -> str:

@@ -1,5 +1,9 @@
 """Faults that are a state of the host, and not a moment in a run."""
 
+import os
+
+import pytest
+
 from tests.doubles.hermes import NewerHermes
 from tests.fleets import applied, by_process, doubles, env_of, fleet, statuses, troubles
 from tests.lab import wait_until
@@ -73,3 +77,28 @@ def test_a_host_gets_no_key_but_its_declared_peers_whatever_it_claims(lab):
 
     assert [lab.ops(*words).code for words in (["apply"], ["rotate", "--limit", "hub"])] == [0, 0]
     assert env_of(rogue)["HERMES_PEER_HUB_KEY"] == "stale"
+
+
+# Waiting out a gateway that hangs takes two minutes, so only the long mode does.
+@pytest.mark.parametrize(
+    ("start", "reason"),
+    [("fails", "start_failed"), *[("hangs", "start_timeout")] * ("FAULT_POINTS" in os.environ)],
+)
+def test_a_release_whose_gateway_does_not_come_up_is_taken_back(lab, start, reason):
+    (vps,) = doubles(lab, "vps")
+    applied(lab, vps=by_process(vps.host))
+    vps.publish("0.21.0", start=start)
+
+    assert troubles(lab.ops("update", "--json"), "vps") == {reason: "fail"}
+    assert vps.running_commit() == vps.first
+
+
+def test_a_gateway_that_is_hung_refuses_a_restart_with_nothing_changed(lab):
+    (vps,) = (each.host for each in doubles(lab, "vps"))
+    running = {"state": "running", "supervisor": "process"}
+    applied(lab, vps={"hermes": {"gateway": running}})
+    vps.run(f"kill -STOP {vps.gateway_pid()}")
+    lab.inventory(fleet(vps={"hermes": {"gateway": running, "env": {"NEW": "x"}}}))
+
+    assert troubles(lab.ops("apply", "--json"), "vps") == {"no_drain": "fail"}
+    assert (vps.read(".hermes/.env"), vps.path(".hermes/.drain_request.json").exists()) == ("", False)

@@ -45,3 +45,11 @@ def test_serve_is_never_exposed_without_a_login_and_on_loopback_is_probed_from_i
         "skip",
         "pass",
     ]
+
+
+def test_a_serve_that_hermes_has_moved_into_its_gateway_is_left_off(box):
+    box.write("backend_migration.json", '{"state": "done"}')
+
+    result = box.apply(serve={"enabled": True, "port": 19119, "supervisor": "process"})
+
+    assert (result["changes"], [check["reason"] for check in result["checks"]]) == ([], ["migrated"])

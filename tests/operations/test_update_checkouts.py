@@ -76,7 +76,6 @@ def test_a_pin_is_kept_and_moves_both_ways_with_the_local_changes(lab):
 @pytest.mark.parametrize(
     ("release", "outcome", "reason"),
     [
-        ({"start": "fails"}, "rolled back", "start_failed"),
         ({"chat": "broken"}, "rolled back", "http_error"),
         ({"chat": "error 429"}, "inconclusive", "inconclusive"),
         ({"chat": "queued"}, "inconclusive", "inconclusive"),
