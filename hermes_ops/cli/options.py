@@ -61,7 +61,10 @@ def fleet_command(function: Callable[..., int]) -> Command:
 
         context = click.get_current_context()
         with start(context.command_path.partition(" ")[2], sources, limit, forks, as_json) as run:
-            code = run.list_hosts() if list_hosts else function(run, **own)
+            run.only_lists = list_hosts
+            if not own.keys() & {"target", "playbook"}:  # those choose among the hosts first
+                run.visit(host.name for host in run.hosts)
+            code = function(run, **own)
         context.exit(code)
 
     return _together(

@@ -1,7 +1,7 @@
 """One command's run: load the inventory, show progress, ask if need be, report."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -38,6 +38,7 @@ class Run(Struct):
     hosts: list[Host]
     display: Display
     as_json: bool
+    only_lists: bool = False
 
     def perform(self, operation: Operation) -> Results:
         with self.display.following([host.name for host in self.hosts]):
@@ -46,13 +47,19 @@ class Run(Struct):
     def perform_quietly(self, operation: Operation) -> Results:
         return operation(self.fleet, self.hosts)._replace(command=self.command)
 
-    def list_hosts(self) -> int:
-        names = [host.name for host in self.hosts]
-        if self.as_json:
-            document.show_json({"command": self.command, "ok": True, "hosts": {name: {} for name in names}})
-        else:
-            terminal.show_names(names)
-        return 0
+    def visit(self, names: Iterable[str]) -> None:
+        """Settle on these hosts. With --list-hosts, the command ends here."""
+        self.hosts = [self.fleet.inventory.hosts[name] for name in dict.fromkeys(names)]
+        if not self.hosts:
+            raise click.UsageError("That leaves no host.")
+        if self.only_lists and self.as_json:
+            document.show_json(
+                {"command": self.command, "ok": True, "hosts": {h.name: {} for h in self.hosts}}
+            )
+        elif self.only_lists:
+            terminal.show_names([host.name for host in self.hosts])
+        if self.only_lists:
+            raise click.exceptions.Exit(0)
 
     def measure(self, operation: Operation, show: Callable[[Results], None], prometheus: bool) -> int:
         """For a command that monitoring can run."""
@@ -78,10 +85,10 @@ class Run(Struct):
                 raise click.UsageError(f"This spends up to {turns} model turns. Pass --yes, or send no DMs.")
             self.confirm(f"This spends up to {turns} model turns. Go on?")
 
-    def bots(self, target: str, option: str) -> list[Bot]:
+    def bots(self, target: str, option: str, limited: bool = True) -> list[Bot]:
         """HOST, HOST/PROFILE, or the default profiles of a pattern's hosts."""
         pattern, _, profile = target.partition("/")
-        chosen = {host.name for host in self.hosts}
+        chosen = {host.name for host in self.hosts} if limited else self.fleet.inventory.hosts
         hosts = [host for host in select(self.fleet.inventory, pattern, Place(option)) if host.name in chosen]
         bots = [
             Bot(host.name, profile or DEFAULT_PROFILE) for host in hosts if profile in ("", *host.profiles)

@@ -58,6 +58,8 @@ def routes(fleet: Fleet, session: Session, profile: Profile) -> list[Check]:
     from hermes_ops.onhost.routes import Route, route_to
 
     callers = of(fleet, session.host, profile)
+    if not callers:
+        return []
     try:
         url = urlsplit(peers.destination(session.host, profile.name, session.observed()).url)
     except HostError:

@@ -3,6 +3,15 @@
 from msgspec.structs import replace
 
 from hermes_ops.inventory.declared import Host, Inventory
+from hermes_ops.model.check import Check
+
+LEFT_UNDONE = Check(
+    "retire",
+    "fail",
+    "It is away, so its port, its peers and its key are as they were.",
+    "Run this again when it is up, before you take anything out of the inventory.",
+    "away",
+)
 
 
 def without(inventory: Inventory, names: set[str]) -> Inventory:

@@ -123,6 +123,8 @@ class Playing:
             excused = tuple(c._replace(status="warn") if c.status == "fail" else c for c in result.checks)
             result = result._replace(status="changed" if result.changes else "ok", checks=excused)
         is_away = any(check.reason in ("asleep", "other_machine", "halted") for check in result.checks)
+        if result.status == "skipped" and is_away and "retired" in self._variables[name]:
+            result = result._replace(status="failed", checks=(*result.checks, retire.LEFT_UNDONE))
         if not result.ok or (result.status == "skipped" and is_away):
             self._out.add(name)
         elif result.status == "skipped":
@@ -139,6 +141,8 @@ class Playing:
             try:
                 given = None if verb.checks and name in self._pending else self._arguments(play, task, name)
             except InventoryError as error:
+                if name in self._pending:  # it may rest on what a command would have printed
+                    continue
                 outcomes[name] = HostResult(
                     "failed", checks=(Check("task", "fail", str(error), None, "bad_task"),)
                 )
@@ -175,7 +179,7 @@ def _registered(result: HostResult) -> dict[str, Any]:
         "stdout": printed["stdout"].rstrip("\n"),
         "stdout_lines": printed["stdout"].splitlines(),
         **as_data({"status": result.status, "changes": result.changes, "checks": result.checks}),
-        "changed": bool(result.changes),
+        "changed": result.status == "changed",
         "failed": not result.ok,
         "succeeded": result.ok,
         "skipped": result.status == "skipped",

@@ -23,9 +23,10 @@ from hermes_ops.operations import (
     status,
     update,
 )
-from hermes_ops.operations.fleet import Fleet
+from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.playbook.arguments import FIRST_FALSE, SAID, WORDS
 from hermes_ops.resources.parts import Part
+from hermes_ops.resources.preflight import MENDED_BY_APPLY
 
 
 class Call(NamedTuple):
@@ -60,6 +61,21 @@ def _apply(call: Call) -> Results:
     return apply.apply(call.fleet, call.hosts, call.rollout, skipped)
 
 
+def _preflight(call: Call) -> Results:
+    """As a gate before `apply`, it lets pass what that mends."""
+    results, hosts = preflight.preflight(call.fleet, call.hosts, **call.given), {}
+    for name, result in results.hosts.items():
+        checks = [c._replace(status="warn") if c.reason in MENDED_BY_APPLY else c for c in result.checks]
+        hosts[name] = Tally(checks=checks).result(None) if result.status == "failed" else result
+    return results._replace(hosts=hosts)
+
+
+def _as_changes(results: Results) -> Results:
+    """As in Ansible, a command that ran counts as a change."""
+    ran = {name: r._replace(status="changed") for name, r in results.hosts.items() if r.status == "ok"}
+    return results._replace(hosts=results.hosts | ran)
+
+
 def _probe(call: Call) -> Results:
     skipped = frozenset(call.given.pop("skip", ()))
     depth = probe.FREE if call.dry_run else probe.Depth(**call.given)
@@ -89,12 +105,14 @@ def _dm(call: Call) -> Results:
 
 def _hermes(call: Call) -> Results:
     profile, timeout = call.given.get("profile", DEFAULT_PROFILE), call.given.get("timeout", execute.TIMEOUT)
-    return execute.hermes(call.fleet, call.hosts, profile, [*call.given["args"]], call.dry_run, timeout)
+    return _as_changes(
+        execute.hermes(call.fleet, call.hosts, profile, [*call.given["args"]], call.dry_run, timeout)
+    )
 
 
 def _command(call: Call) -> Results:
     timeout = call.given.get("timeout", execute.TIMEOUT)
-    return execute.program(call.fleet, call.hosts, [*call.given["cmd"]], call.dry_run, timeout)
+    return _as_changes(execute.program(call.fleet, call.hosts, [*call.given["cmd"]], call.dry_run, timeout))
 
 
 def _assert(call: Call) -> Results:
@@ -128,7 +146,7 @@ _ROLLOUT = {
 VERBS = {
     "apply": Verb(_apply, Section({"skip": _PARTS, **_ROLLOUT})),
     "preflight": Verb(
-        lambda call: preflight.preflight(call.fleet, call.hosts, **call.given),
+        _preflight,
         _keys(doctor=_FLAG),
         changes=False,
     ),

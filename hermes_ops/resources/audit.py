@@ -4,12 +4,13 @@ import ipaddress
 from collections.abc import Iterator, Mapping
 
 from hermes_ops.hermes import api, layout, serve
+from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Host
 from hermes_ops.model.check import Check, Severity
 from hermes_ops.model.record import KeyPath
 from hermes_ops.onhost.custody import Custody
 from hermes_ops.resources import api_server, approvals, listener, masking
-from hermes_ops.resources.observed import Observed, dig
+from hermes_ops.resources.observed import ABSENT, Observed, dig
 
 Finding = tuple[str, Severity, str, str]  # name, severity, detail, fix
 
@@ -24,6 +25,7 @@ def as_check(profile: str, finding: Finding) -> Check:
 def findings(host: Host, profile: str, observed: Observed, custody: Custody) -> Iterator[Finding]:
     yield from _files(profile, observed, custody)
     yield from _listener(profile, observed)
+    yield from _serve(profile, observed, custody)
     for bypass in approvals.bypasses(observed, profile):
         yield "bypassed_approvals", "low" if bypass.only else "high", f"{bypass}.", bypass.fix
     if jobs := [job for job in observed.facts.belongings[profile].jobs if job.enabled and host.sleeps]:
@@ -53,13 +55,19 @@ def _listener(profile: str, observed: Observed) -> Iterator[Finding]:
         yield "weak_key", "high", detail, "Declare api_server and apply, which replaces or removes it."
     if now.key and "*" in now.cors_origins:
         yield "open_cors", "high", "CORS is open to every origin.", "Declare api_server.cors_origins."
-    for bind in facts.serve.listeners if facts.serve and profile == "default" else ():
-        if (
-            not api_server.is_private(bind.host)
-            and serve.USERNAME in facts.profiles[profile].env.fingerprints
+
+
+def _serve(profile: str, observed: Observed, custody: Custody) -> Iterator[Finding]:
+    facts = observed.facts
+    declared = facts.serve.listeners if facts.serve and profile == DEFAULT_PROFILE else []
+    in_config = dig(observed.yaml(profile), ("dashboard", "oauth")) not in (ABSENT, None, {})
+    has_oauth = in_config or serve.OAUTH.keys() & facts.profiles[profile].env.fingerprints
+    for bind in sorted({*declared, *custody.serves}):
+        if not api_server.is_private(bind.host) and not (
+            facts.engine and not facts.engine.container.host_network
         ):
-            detail = f"`hermes serve` binds {bind}, behind only a password."
-            yield "serve_exposed", "high", detail, "Bind it to a private address, or use OAuth."
+            detail = f"`hermes serve` binds {bind}, behind {'OAuth' if has_oauth else 'only a password'}."
+            yield "serve_exposed", "low" if has_oauth else "high", detail, "Bind it to a private address."
 
 
 def _is_wildcard(host: str) -> bool:

@@ -26,6 +26,11 @@ def audit(box, files, **hermes):
         ({".env": f"API_SERVER_KEY={KEY}", "profiles/a/.env": f"API_SERVER_KEY={KEY}"}, "shared_key", "fail"),
         ({".env": f"API_SERVER_KEY={KEY}\nAPI_SERVER_CORS_ORIGINS=*"}, "open_cors", "fail"),
         ({"config.yaml": "model: {api_key: marked-secret, key_env: X}"}, "secret_in_config", "warn"),
+        (
+            {"config.yaml": "mcp_servers: {a: {env: {AWS_SECRET_ACCESS_KEY: marked}}}"},
+            "secret_in_config",
+            "warn",
+        ),
         ({"profiles/a/config.yaml": "HERMES_YOLO_MODE: true"}, "bypassed_approvals", "fail"),
         ({".env": "HERMES_PEER_OLD_KEY=marked"}, "orphaned_key", "warn"),
         ({"config.yaml": "bot_peers: {x: {url: 'http://10.0.0.9:8642'}}"}, "undeclared_peer", "warn"),

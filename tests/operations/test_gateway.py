@@ -98,6 +98,18 @@ def test_a_listener_is_adopted_mended_closed_and_stopped(lab):
     assert vps.gateway_pid() is None
 
 
+def test_a_port_that_is_written_where_hermes_does_not_read_it_is_reported_and_mended(lab):
+    vps = lab.host("vps")
+    misplaced = "platforms:\n  api_server:\n    enabled: true\n    port: 8643\n"
+    vps.configure_hermes(config=misplaced, env="API_SERVER_KEY=0123456789abcdef-strong\n")
+    vps.start_gateway()
+    lab.inventory(fleet(vps={"hermes": {"api_server": {"enabled": True, "port": 8643}}}))
+
+    assert "wanted 8643, listening on 8642" in lab.ops("plan").stdout
+    assert lab.ops("apply").code == 0
+    assert "127.0.0.1:8643" in vps.run("ss -ltn").stdout
+
+
 def test_a_change_that_the_gateway_does_not_survive_is_undone(lab):
     vps = lab.host("vps", systemd=True)
     vps.configure_hermes(env=LISTENING)

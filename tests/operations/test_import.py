@@ -1,5 +1,6 @@
 import json
 
+import pytest
 import yaml
 
 from tests.fleets import configured, dms, statuses, troubles
@@ -78,3 +79,20 @@ def test_what_would_not_hold_is_left_out_with_a_note_and_a_long_soul_gets_a_file
     assert troubles(run, "box") == {"left_out": "warn"}, run.stdout
     assert ("# Left out: routines.once" in text, "# Left out: config.terminal" in text) == (True, True), text
     assert box.ops("plan", "-i", "new/fleet.yml", "--exit-code").code == 0
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "https://api.telegram.invalid/bot123456789:" + "A1" * 18,
+        "https://hooks.invalid/services/T0/B0/" + "x7" * 12,
+        "curl 'https://a.invalid/?api_key=9f8e7d6c5b4a'",
+        "password: Hunter2Hunter2",
+    ],
+)
+def test_a_soul_that_seems_to_hold_a_secret_stays_on_its_host(box, secret):
+    box.write("SOUL.md", f"Use ${{HOME}} and {secret} to report.\n")
+
+    run = box.ops("import", "local", "-o", "-")
+
+    assert (secret in repr(run), "seems to hold a secret" in run.stdout) == (False, True)

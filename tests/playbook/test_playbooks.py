@@ -66,6 +66,24 @@ def test_a_batch_that_fails_too_much_stops_the_run(play):
     assert (run.code, statuses(run)) == (1, {"a": "ok", "b": "failed", "c": "ok", "d": "skipped"})
 
 
+def test_a_run_that_would_visit_no_host_is_a_mistake(play):
+    text = "- {hosts: 'a,b', tasks: [pause: ]}"
+
+    assert play(text, "--list-hosts").stdout == "  hosts (2):\n    a\n    b\n"
+    assert play(text, "--limit", "c").code == 2
+
+
+def test_a_decommission_fails_while_a_key_that_the_host_knew_cannot_be_rotated(box):
+    away = {"machine": "elsewhere", "address": "10.0.0.2", "api_server": {"enabled": True}}
+    hosts = {"old": {"machine": "gone", "peers": ["away"]}, "away": away}
+    inventory = fleet(
+        **{name: {"ansible_connection": "local", "hermes": hermes} for name, hermes in hosts.items()}
+    )
+    (box.folder / "inventory.yml").write_text(json.dumps(inventory))
+
+    assert statuses(box.ops("run", "decommission", "--limit", "old", "--json"))["away"] == "failed"
+
+
 def test_tags_choose_tasks(play):
     text = """
         - hosts: a

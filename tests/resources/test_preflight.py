@@ -54,3 +54,10 @@ def test_a_peer_made_by_hand_that_points_at_serve_is_reported(box):
     box.write("config.yaml", "bot_peers: {vps: {url: 'http://10.0.0.2:9119'}}")
 
     assert troubles(preflight(box), "box") == {"serve_port": "warn"}
+
+
+def test_with_nothing_declared_it_asks_whether_the_port_could_be_opened(box):
+    run = box.ops("preflight", "--json")
+
+    assert check(run, "box", "bind")["status"] == "pass"
+    assert "bug" not in troubles(run, "box")

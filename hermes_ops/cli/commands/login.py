@@ -20,6 +20,7 @@ def command(run: "Run", target: str, provider: str | None) -> int:
     from hermes_ops.report.style import inert
 
     bot, *others = run.bots(target, "HOST")
+    run.visit(each.host for each in (bot, *others))
     if others or not sys.stdin.isatty():
         raise click.UsageError("A login needs one host, and a terminal.")
     try:

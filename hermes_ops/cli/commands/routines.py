@@ -33,5 +33,5 @@ def trial(run: "Run", target: str, name: str) -> int:
     from hermes_ops.report.bots import show_trial
 
     bots = run.bots(target, "HOST")
-    run.hosts = [run.fleet.inventory.hosts[bot.host] for bot in bots]
+    run.visit(bot.host for bot in bots)
     return run.report(run.perform(lambda fleet, _: routines.trial(fleet, bots, name)), show_trial)

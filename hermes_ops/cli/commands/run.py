@@ -43,6 +43,8 @@ def command(
     if unknown := (wanted | unwanted) - known:
         raise click.UsageError(f"No task has the tag {', '.join(sorted(unknown))}.")
     plays = chosen(plays, wanted, unwanted)
+    played = {host.name for play in plays if play.tasks for host in play.hosts}
+    run.visit(host.name for host in run.hosts if host.name in played)
     verbs = {task.verb for play in plays for task in play.tasks}
     if verbs & {"apply", "status"}:
         run.set_out()

@@ -61,6 +61,7 @@ def connection(host: Host) -> Tree:
         "user": target.become,
         "address": host.address,
         "sleeps": host.sleeps,
+        "machine": host.machine,
         "serve": host.serve and {"url": host.serve.url},
         "install": host.install and {"method": host.install.method},
     }

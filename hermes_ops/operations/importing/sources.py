@@ -60,7 +60,9 @@ def inventory_of(hosts: list[Host]) -> Inventory:
             f"{host.name}-{len(distinct)}",
         )
         name = next(name for name in names if name not in distinct and not name.endswith("-None"))
-        kept = {key: getattr(host, key) for key in ("home", "bin", "container", "address", "sleeps")}
+        kept = {
+            key: getattr(host, key) for key in ("home", "bin", "container", "address", "sleeps", "machine")
+        }
         by_url = {"serve": host.serve, "install": host.install} if host.target.kind == "http" else {}
         distinct[name] = _host(name, host.target, **kept, **by_url)
     return Inventory(Path.cwd(), distinct, {"all": tuple(distinct)}, ())

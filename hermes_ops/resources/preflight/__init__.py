@@ -26,7 +26,7 @@ CHECKS: dict[str, Callable[[Subject], Finding | None]] = {
 _OF_A_SERVED_PROFILE = ("key", "approvals")
 # These stop a port from opening. One that is open already is not kept from a restart.
 _POLICY = ("clashes", "cors", "approvals", "published", "peer_urls")
-_MENDED_BY_APPLY = (listening.WEAK_KEY_ON_HOST, "no_linger")
+MENDED_BY_APPLY = (listening.WEAK_KEY_ON_HOST, "no_linger")
 
 
 def run(subject: Subject, names: Iterable[str] = CHECKS) -> list[Check]:
@@ -41,5 +41,5 @@ def before_apply(subject: Subject, opening: bool) -> list[Check]:
     return [
         check._replace(status="warn") if check.name in _POLICY and not opening else check
         for check in run(subject, CHECKS if subject.declared.enabled else ["overrides"])
-        if check.status in ("warn", "fail") and check.reason not in _MENDED_BY_APPLY
+        if check.status in ("warn", "fail") and check.reason not in MENDED_BY_APPLY
     ]
