@@ -148,6 +148,7 @@ class ServeFacts(NamedTuple):
     migrated: bool
     hash_salt: str | None
     inherited: list[str]  # the names of the login settings in its environment
+    began: float = 0
 
 
 class Facts(NamedTuple):
@@ -168,6 +169,7 @@ class Facts(NamedTuple):
     firewall: FirewallFacts | None = None  # None: not asked about, and never applied
     overlays: tuple[tuple[str, str], ...] = ()  # address and interface
     on_pin: bool = True
+    updating: bool = False
     restoring: bool = False  # a restore is under way, or crashed
     is_root: bool = False  # the login was root's, whichever account the program then took on
     own_folder: str = "~"  # the account's home

@@ -60,4 +60,6 @@ class Standing(NamedTuple):
     detached: bool  # a checkout that someone has pinned by hand
     source: str  # the same for hosts whose `latest` is
     unfinished: bool  # an update is under way, or was cut short
+    unproven: bool  # its last update stands, and did not pass
+    stale_serve: bool
     unseen: Report | None  # of an update that outlived its controller

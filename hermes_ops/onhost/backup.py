@@ -28,11 +28,13 @@ MANIFEST = "hermes-ops-manifest.json"
 CHUNK = 1 << 20
 NAME = r"\d{8}T\d{6}Z(?:-\d+)?(?:-[a-z-]+)?"
 _SNAPSHOTS_KEPT = 3
+_LOCKED_SECONDS, _BUSY = 60, (5, 6)
 # In a profile's own folder: code, caches, logs, a live process's marks, and logins, which work only once.
 _LEFT_OUT = (
     *(".hermes-ops", "hermes-agent", "installs", "node", "bin", "backups", "state-snapshots", "checkpoints"),
     *("cache", "*_cache", "logs", "state", "gateway.*", layout.GATEWAY_STATE, layout.DRAIN_MARKER),
-    *(layout.AUTH, ".hermes-update-in-progress", ".install_method", MANIFEST),
+    *(layout.AUTH, ".anthropic_oauth.json", "mcp-tokens", "chrome-debug"),
+    *(".hermes-update-in-progress", ".install_method", MANIFEST),
 )
 _LITTER = (
     "__pycache__",
@@ -179,13 +181,17 @@ def _steady(home: Home, path: str) -> str:
             return path
     scratch = home.ours(FOLDER, "draft.db")
     files.discard(scratch)
+    deadline = time.monotonic() + _LOCKED_SECONDS
+
+    def give_up_if_locked(status: int, *_: int) -> None:
+        if status in _BUSY and time.monotonic() > deadline:  # SQLite would wait for ever
+            raise sqlite3.OperationalError("another program keeps it locked")
+
     try:
-        live = sqlite3.connect(f"file:{quote(path)}?mode=ro", uri=True, timeout=60)
+        live = sqlite3.connect(f"file:{quote(path)}?mode=ro", uri=True)
         with closing(live), closing(sqlite3.connect(scratch)) as still:
-            live.backup(still)
+            live.backup(still, progress=give_up_if_locked)
     except sqlite3.Error as error:
         detail = f"The database {path} could not be copied: {error}."
-        raise HostError(
-            "backup", detail, "Free some space, or run `hermes doctor` there.", "database"
-        ) from None
+        raise HostError("backup", detail, "Mend that, then run this again.", "database") from None
     return scratch

@@ -41,6 +41,7 @@ def observe(query: Query) -> Facts:
         own_folder=os.path.expanduser("~"),
         is_root=os.getuid() == 0,
         restoring=os.path.exists(home.ours("restore.json")),
+        updating=os.path.exists(home.ours("update.json")),
         on_pin=not (found and query.pin) or installation.is_at(found, query.pin),
         profiles={
             name: _profile(home, name, query, services.get(os.path.realpath(home.path(name)), []))

@@ -45,7 +45,7 @@ def is_at(found: Installation, version: str) -> bool:
         # Between releases a checkout keeps the older number, so there only a tag is proof.
         return not found.commit or bool(_tags(found))
     by_commit = found.commit and len(version) >= 7 and found.commit.startswith(version.lower())
-    return bool(by_commit or (found.commit and version in _tags(found)))
+    return bool(by_commit or (found.commit and {version, f"v{version}"} & {*_tags(found)}))
 
 
 def release(version: str) -> tuple[int, ...]:
@@ -68,8 +68,8 @@ def _features(code: str) -> tuple[str, ...]:
 def _changed(code: str) -> float:
     # Not the dates of its files, which installers carry over from their caches.
     marks = [name for name in files.names_in(code) if re.fullmatch(r"hermes_agent-.*\.dist-info", name)]
-    paths = (f"{code}/{name}" for name in (*marks, ".git/logs/HEAD"))
-    return max(map(os.path.getmtime, filter(os.path.exists, paths)), default=0)
+    moves = re.findall(r"(?m)^(\w+) (?!\1)\w+ .*?> (\d+) ", files.peek(f"{code}/.git/logs/HEAD")[-65536:])
+    return max([*(os.path.getmtime(f"{code}/{name}") for name in marks), float(moves[-1][1]) if moves else 0])
 
 
 def _venv(executable: str) -> str | None:

@@ -49,6 +49,14 @@ def started_at(entry: Entry, recorded: int) -> bool:
     return entry.start == recorded if has_proc() else abs(entry.start - recorded) <= 200
 
 
+def began(entry: Entry) -> float:
+    """In seconds since the epoch."""
+    if not has_proc():
+        return entry.start / 100
+    boot = time.time() - time.clock_gettime(getattr(time, "CLOCK_BOOTTIME"))  # noqa: B009 (Linux only)
+    return boot + entry.start / os.sysconf("SC_CLK_TCK")
+
+
 def is_alive(entry: Entry) -> bool:
     now = look_up(entry.pid)
     return now is not None and now.start == entry.start

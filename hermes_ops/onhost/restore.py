@@ -88,7 +88,7 @@ def _settle(home: Home) -> None:
 
 
 def _require_stoppable(services: Services) -> None:
-    theirs = [name for _, name in services.out_of_hand()]
+    theirs = services.out_of_hand()
     theirs += ["container"] * (CONTAINER in services.running.gateways.values())
     if theirs:
         detail = f"Its {theirs[0]} has the files open, and is not ours to stop."

@@ -74,6 +74,7 @@ class Standing:
             migrated=serve.is_migrated(self.home),
             hash_salt=stored.split("$")[4] if stored.startswith(known.HASH_PREFIX) else None,
             inherited=[name for name, value in inherited if name.startswith(known.PREFIX) and value],
+            began=processes.began(self.found.entry) if self.found else 0,
         )
 
     def _is_outdated(self) -> bool:

@@ -10,10 +10,12 @@ from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.facts import Query, Supervision
 from hermes_ops.model.serve import Server
 from hermes_ops.model.transaction import GatewayStep
-from hermes_ops.onhost import facts, gateway, progress, restart, serve
+from hermes_ops.onhost import facts, gateway, processes, progress, restart, serve
 from hermes_ops.onhost.drain import Drain
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.supervisors import choose
+
+_RETURN_SECONDS = 20
 
 
 class Running(NamedTuple):
@@ -62,13 +64,42 @@ class Services:
         self._servers = [
             serve.control(home, each) for each in running.servers if each.supervision.kind != "external"
         ]
+        theirs = {(name, "gateway") for name in running.gateways if name not in self._gateways}
+        # Desktop starts its own backend again, on any free port, when it next needs it.
+        ports = ((each.profile, each.port) for each in running.servers if each.supervision.kind == "external")
+        theirs |= {(profile, f"serve on port {port}") for profile, port in ports if port}
+        self._theirs = {key: identity for key, identity in self._their_processes().items() if key in theirs}
 
-    def out_of_hand(self) -> Iterator[tuple[str, str]]:
-        """The profile and name of each that something else runs."""
-        yield from ((name, "gateway") for name in self.running.gateways if name not in self._gateways)
-        yield from (
-            (each.profile, str(each)) for each in self.running.servers if each.supervision.kind == "external"
-        )
+    def out_of_hand(self) -> list[str]:
+        gateways = ["gateway" for name in self.running.gateways if name not in self._gateways]
+        return [
+            *gateways,
+            *(str(each) for each in self.running.servers if each.supervision.kind == "external"),
+        ]
+
+    def look_at_theirs(self, code_moved: bool) -> Iterator[Check]:
+        """What has become of those that something else runs. Hermes's updater may have ended them."""
+        processes.wait_until(lambda: self._theirs.keys() <= self._their_processes().keys(), _RETURN_SECONDS)
+        for (profile, name), old in self._theirs.items():
+            now = self._their_processes().get((profile, name))
+            if now is None:
+                detail = f"The external {name} ran before, and is down now."
+                yield Check(
+                    name.split()[0], "fail", detail, "Start it where it is run.", "not_running", profile
+                )
+            elif now == old and code_moved:
+                detail = f"The external {name} still runs the old code."
+                yield Check("code", "warn", detail, "Restart it where it is run.", "stale_code", profile)
+
+    def _their_processes(self) -> dict[tuple[str, str], str]:
+        gateways = {
+            (name, "gateway"): gateway.identity(gateway.live(self.home, name))
+            for name in self.running.gateways
+        }
+        servers = {
+            (each.profile, f"serve on port {each.port}"): each.identity for each in serve.running(self.home)
+        }
+        return {key: identity for key, identity in {**gateways, **servers}.items() if identity}
 
     def require_control(self) -> None:
         for supervisor in [*self._gateways.values(), *self._servers]:

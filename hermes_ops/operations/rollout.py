@@ -86,6 +86,17 @@ class Turnstile:
                     self._halt = f"{name}, whose result is inconclusive"
             self._advance()
 
+    def withdraw(self, name: str) -> None:
+        """It turned out to have nothing to do, so another takes its place."""
+        with self._lock:
+            self._batch.pop(name, None)
+            self._absent.add(name)
+            self._advance()
+
+    def halt(self, where: str) -> None:
+        """Before any host enters."""
+        self._halt = where
+
     def _advance(self) -> None:
         if len(self._batch) == self._size and None not in self._batch.values() and not self._halt:
             failed = [name for name, well in self._batch.items() if not well]

@@ -67,6 +67,13 @@ def checks(host: Host, observed: Observed, state: HostState) -> Iterator[Check]:
             reason = "key_rejected" if process.api_status == 401 else "http_error"
             detail = f"Its listener answered the key on disk with HTTP {process.api_status}."
             yield failure("key", name, reason, detail, f"Run `hermes-ops restart --limit {host.name}`.")
+    served, installed = observed.facts.serve, observed.facts.installation
+    if served and installed and 0 < served.began < installed.changed - 1:
+        detail = "`hermes serve` runs older code than is on disk."
+        yield failure("code", "default", "stale_code", detail, "Run `hermes-ops update`, which restarts it.")
+    if observed.facts.updating:
+        detail = "An update is under way here, was cut short, or is still to be proved."
+        yield Check("update", "warn", detail, "Run `hermes-ops update`.", "interrupted")
     if not observed.facts.on_pin:
         yield failure("pin", "default", "off_pin", "Hermes is not at its pin.", "Run `hermes-ops update`.")
     if state.drift:

@@ -62,7 +62,12 @@ def test_a_pin_is_kept_and_moves_both_ways_with_the_local_changes(lab):
     vps.host.write(".hermes/hermes-agent/launcher", "# mine\n", append=True)
     assert outcomes(lab.ops("update", "--json")) == {"vps": "pinned"}
 
-    for version, commit in (("0.20.6", middle), (vps.first[:12], vps.first)):
+    for version, commit in (
+        ("0.20.6", middle),
+        (vps.first[:12], vps.first),
+        ("2026.20.6", middle),
+        ("0.20.5", vps.first),
+    ):
         run = lab.ops("update", "--json", "--to", version)
         assert (outcomes(run), vps.running_commit()) == ({"vps": "updated"}, commit), run.stdout
         assert vps.git("diff --name-only") == "launcher"
@@ -94,6 +99,8 @@ def test_a_canary_that_does_not_pass_halts_the_rollout(lab, release, outcome, re
     assert both[0].running_commit() == (both[0].first if outcome == "rolled back" else new)
     assert both[1].running_commit() == both[1].first
 
+    assert outcomes(lab.ops("update", "--json")) == {"a": outcome, "b": "skipped"}
+
 
 def test_an_old_fault_is_not_blamed_on_the_update_and_a_failed_updater_changes_nothing(lab):
     vps = one(lab)
@@ -109,6 +116,41 @@ def test_an_old_fault_is_not_blamed_on_the_update_and_a_failed_updater_changes_n
         {"provider_auth_or_access": "warn"},
         new,
     )
+
+
+def test_a_passing_fault_before_the_update_does_not_excuse_another_after_it(lab):
+    vps = one(lab)
+    vps.host.write(".hermes/hermes-agent/switches.json", '{"chat": "error 503"}')
+    lab.ops("restart")
+    vps.git("checkout switches.json")
+    vps.publish("0.21.0", chat="broken")
+
+    assert outcomes(lab.ops("update", "--json")) == {"vps": "inconclusive"}
+
+
+def test_a_serve_on_old_code_is_restarted_though_the_checkout_is_current(lab):
+    (vps,) = doubles(lab, "vps")
+    vps.start_serve()
+    vps.publish("0.21.0")
+    vps.host.run("sleep 2")  # git notes whole seconds
+    vps.git("pull")
+    lab.inventory(fleet(vps={}))
+
+    assert [outcomes(lab.ops("update", "--json"))["vps"] for _ in "12"] == ["updated", "current"]
+
+
+def test_an_edit_made_after_a_killed_update_is_kept(lab):
+    vps = one(lab, {"update_seconds": 1})
+    vps.publish("0.21.0")
+    updating = lab.start_ops("update")
+    wait_until(lambda: any("update --yes" in call for call in vps.calls()))
+    vps.host.run("kill -9 $(sed 's/.* //' .hermes/.hermes-ops/lock)")
+    finish(updating)
+    vps.host.write(".hermes/hermes-agent/launcher", "# mine\n", append=True)
+
+    fix = check(lab.ops("update", "--json"), "vps", "local_changes")["fix"]
+
+    assert "# mine" in vps.git(f"show {fix.split()[4].strip('`')}:launcher")
 
 
 def test_the_work_outlives_the_controller_and_the_next_run_picks_up_its_result(lab):

@@ -36,22 +36,26 @@ def go_back(why: list[Check]) -> list[Report]:
         return _latest[0].retreat([why] * len(_latest[0].order.members))
 
 
-def acknowledge(site: Site) -> None:
-    """The controller has the result, so the way back can go."""
+def acknowledge(site: Site, outcome: Outcome) -> None:
+    """The controller has the result, so the way back can go. A proof that is still owed is remembered."""
     home = open_home(site)
-    files.discard(home.ours(survey.RECORD))
+    stored = record.load_versioned(home.ours(survey.RECORD)) or {}
+    if outcome in ("failed", "inconclusive") and "baseline" in stored:
+        _store(home, owed=stored["baseline"])
+    else:
+        files.discard(home.ours(survey.RECORD))
     with suppress(Refused):
         survey.code_of(home, home.installation()).tidy()
 
 
-def settle(site: Site, holder: str) -> None:
+def settle(site: Site, holder: str) -> list[Check]:
     """Wait for an update that is under way. One that was killed is taken back."""
     home = open_home(site)
     progress.say("waiting for an earlier update")
     with locked(home, holder, 2 * TIMEOUT) as lock:
         stored = record.load_versioned(home.ours(survey.RECORD)) or {}
         if "found" not in stored:
-            return
+            return []
         progress.say("taking back an interrupted update")
         homes = [open_home(Site(*fields)) for fields in stored["sites"]]
         code = survey.code_of(home, Installation(*stored["found"]), lock)
@@ -67,6 +71,7 @@ def settle(site: Site, holder: str) -> None:
             for failure in services.restart():
                 raise HostError.of(failure)
         files.discard(home.ours(survey.RECORD))
+        return code.notes
 
 
 def hold(member: Member, holder: str, drain_timeout: float) -> Baseline:
@@ -151,7 +156,7 @@ class Attempt:
             survey.require_ready(order.members[0].query.site, order.target)
             progress.say("fetching")
             code.fetch(order.target, order.pinned)
-        self._baselines = [gate.baseline(member) for member in order.members]
+        self._baselines = [_baseline(member) for member in order.members]
         if order.target and any(b.converted for b in self._baselines) and not code.can_read_converted_store():
             raise Refused.of(gate.WOULD_LOSE)
         for services in self._services:
@@ -160,6 +165,7 @@ class Attempt:
             progress.say("taking a snapshot")
             code.notes.append(Check("snapshot", "pass", f"kept as the backup {backup.snapshot(home)}"))
         if order.target:
+            code.mark_way_back()
             self._note_start()
 
     def _move(self, target: str) -> None:
@@ -191,26 +197,24 @@ class Attempt:
 
     def _conclude(self, outcome: Outcome, found: list[list[Check]]) -> list[Report]:
         before, after, reports = str(self._code.found), str(self._homes[0].installation()), []
-        if outcome == "current" and any(check.status == "fail" for checks in found for check in checks):
+        theirs = [list(services.look_at_theirs(after != before)) for services in self._services]
+        faults = [check for checks in (*found, *theirs) for check in checks if check.status == "fail"]
+        if outcome in ("current", "updated") and faults:
             outcome = "failed"
-        for services, checks in zip(self._services, found):
+        for services, baseline, own, others in zip(self._services, self._baselines, found, theirs):
             services.drain.release_all()
-            left = [
-                Check(
-                    "code",
-                    "warn",
-                    f"{name} is external, and still runs {before}.",
-                    "Restart it.",
-                    "stale_code",
-                    profile,
-                )
-                for profile, name in services.out_of_hand()
-                if after != before
-            ]
-            seconds = round(time.monotonic() - self._began, 1)
-            reports.append(Report(outcome, before, after, seconds, [*self._code.notes, *checks, *left]))
-            _store(services.home, report=reports[-1])
+            checks = [*self._code.notes, *own, *others]
+            if faults and not any(check.status == "fail" for check in checks):
+                detail = f"Another home that runs this code did not pass: {faults[0].detail}"
+                checks.append(faults[0]._replace(name="shared_code", detail=detail, profile="default"))
+            reports.append(Report(outcome, before, after, round(time.monotonic() - self._began, 1), checks))
+            _store(services.home, report=reports[-1], baseline=baseline)
         return reports
+
+
+def _baseline(member: Member) -> Baseline:
+    stored = record.load_versioned(open_home(member.query.site).ours(survey.RECORD)) or {}
+    return gate.owed(member, stored["owed"]) if "owed" in stored else gate.baseline(member)
 
 
 def _store(home: Home, **fields: Any) -> None:

@@ -63,15 +63,16 @@ class Checkout(Code):
             f"+refs/heads/{self._branch()}:refs/remotes/origin/{self._branch()}",
         )
         self._target = self.commit_of(target)
+        super().fetch(target, pinned)
+
+    def mark_way_back(self) -> None:
         branch = None if self.is_detached() else self._branch()
-        # A commit with the local changes, which leaves the files alone. The ref keeps it and all below it.
-        changes = self.git("stash", "create") or None
+        changes = self._local_changes()
         self.way_back = {"commit": self.found.commit, "branch": branch, "changes": changes}
         if changes or self.git("rev-list", "-n1", "HEAD", "--not", "--remotes", "--tags"):
-            ref = f"refs/hermes-ops/{(changes or str(self.found.commit))[:10]}"
-            self.git("update-ref", ref, changes or "HEAD")
-            self.notes.append(Check("local_changes", "pass", f"kept in the checkout as {ref}"))
-        super().fetch(target, pinned)
+            self.notes.append(
+                Check("local_changes", "pass", f"kept in the checkout as {self._keep(changes)}")
+            )
 
     def can_read_converted_store(self) -> bool:
         return self._try("grep", "-q", ONE_WAY_TABLES[0], self._target, "--", "*.py").code == 0
@@ -93,7 +94,11 @@ class Checkout(Code):
         self._reapply_changes()
 
     def put_back(self) -> None:
-        branch = self.way_back["branch"]
+        branch, now = self.way_back["branch"], self._local_changes()
+        if now and self._edits(now) != self._edits(self.way_back["changes"]):
+            detail = "The checkout was edited since the update began. Going back leaves that out."
+            fix = f"Run `git stash apply {self._keep(now)}` in {self.found.code} to have it again."
+            self.notes.append(Check("local_changes", "warn", detail, fix, "set_aside"))
         self.git(
             "checkout", "--force", *(["-B", branch] if branch else ["--detach"]), self.way_back["commit"]
         )
@@ -105,6 +110,19 @@ class Checkout(Code):
 
     def _try(self, *arguments: str) -> account.Output:
         return self.run(["git", "-C", str(self.found.code), *_AS_US, *arguments])
+
+    def _local_changes(self) -> str | None:
+        """As a commit, which leaves the files alone."""
+        return self.git("stash", "create") or None
+
+    def _keep(self, changes: str | None) -> str:
+        """The ref keeps them, and every local commit below them."""
+        commit = changes or self.git("rev-parse", "HEAD")
+        self.git("update-ref", ref := f"refs/hermes-ops/{commit[:10]}", commit)
+        return ref
+
+    def _edits(self, changes: str | None) -> list[str]:
+        return re.findall(r"(?m)^[+-].*", self.git("diff", "-U0", f"{changes}^", changes)) if changes else []
 
     def _through_hermes(self) -> None:
         command, branch = [self.found.bin, "-p", "default", "update"], self._branch()

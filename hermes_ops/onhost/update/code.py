@@ -54,6 +54,9 @@ class Code:
         if self._environment:
             self._environment.keep()
 
+    def mark_way_back(self) -> None:
+        """At the last moment before `move`."""
+
     def can_read_converted_store(self) -> bool:
         """After `fetch`, of the target."""
         return False

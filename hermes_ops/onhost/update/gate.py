@@ -6,10 +6,13 @@ import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from typing import Any
 from urllib.parse import quote
 
+from hermes_ops.hermes.failures import TRANSIENT
 from hermes_ops.hermes.features import ONE_WAY_TABLES
 from hermes_ops.model.check import Check
+from hermes_ops.model.facts import Platform
 from hermes_ops.model.update import INCONCLUSIVE, Baseline, Member
 from hermes_ops.onhost import gateway, processes, progress, turns
 from hermes_ops.onhost.home import Home, open_home
@@ -24,6 +27,15 @@ WOULD_LOSE = Check(
     "Move to a later version. Going back means `hermes-ops restore` of a snapshot, and losing them.",
     "would_lose_data",
 )
+
+
+def owed(member: Member, stored: Any) -> Baseline:
+    """The baseline of an earlier update that did not pass, less the platforms given up since."""
+    home, (checks, platforms, _) = open_home(member.query.site), stored
+    wanted = {
+        name: [each for each in names if each in _platforms(home, name)] for name, names in platforms.items()
+    }
+    return Baseline([Check(*fields) for fields in checks], wanted, is_converted(home))
 
 
 def baseline(member: Member) -> Baseline:
@@ -53,7 +65,13 @@ def compared(check: Check, earlier: Check | None) -> Check:
     if check.status != "fail":
         return check
     worked = earlier is not None and earlier.status == "pass"
-    if (worked and check.reason in _NO_VERDICT) or (earlier and earlier.reason in _NO_VERDICT):
+    # A fault that it had before excuses only that same fault, and only if it is a lasting one.
+    failed_otherwise = (
+        earlier
+        and earlier.status == "fail"
+        and (earlier.reason != check.reason or earlier.reason in TRANSIENT)
+    )
+    if (worked and check.reason in _NO_VERDICT) or failed_otherwise:
         return check._replace(
             detail=f"Inconclusive, so nothing was undone. {check.detail}", reason=INCONCLUSIVE
         )
@@ -89,10 +107,13 @@ def _examine(member: Member) -> list[Check]:
         return [check for checks in each for check in checks]
 
 
-def _connected(home: Home, profile: str) -> list[str]:
+def _platforms(home: Home, profile: str) -> dict[str, Platform]:
     entry = gateway.live(home, profile)
-    rows = gateway.platforms(home, profile, gateway.state(home, profile, entry)) if entry else {}
-    return [name for name, row in rows.items() if row.state == "connected"]
+    return gateway.platforms(home, profile, gateway.state(home, profile, entry)) if entry else {}
+
+
+def _connected(home: Home, profile: str) -> list[str]:
+    return [name for name, row in _platforms(home, profile).items() if row.state == "connected"]
 
 
 def _still_down(home: Home, profile: str, platforms: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.errors import Refused
 from hermes_ops.model.facts import Installation, Site
 from hermes_ops.model.update import Report, Standing
-from hermes_ops.onhost import files, installation, processes, record
+from hermes_ops.onhost import files, installation, processes, record, serve
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.update.checkout import Checkout
 from hermes_ops.onhost.update.code import Code
@@ -31,8 +31,17 @@ def standing(site: Site, wanted: str | None) -> Standing:
     unseen = unseen and unseen._replace(checks=[Check(*fields) for fields in unseen.checks])
     code = code_of(home, found) if found and found.method in ("git", "pip") else None
     at_wanted = bool(found and wanted and installation.is_at(found, wanted))
+    ours = (
+        processes.look_up(each.pid) for each in serve.running(home) if each.supervision.kind != "external"
+    )
     return Standing(
-        at_wanted, bool(code and code.is_detached()), code.source() if code else "", "found" in stored, unseen
+        at_wanted=at_wanted,
+        detached=bool(code and code.is_detached()),
+        source=code.source() if code else "",
+        unfinished="found" in stored,
+        unproven="owed" in stored,
+        stale_serve=any(found and entry and processes.began(entry) < found.changed - 1 for entry in ours),
+        unseen=unseen,
     )
 
 

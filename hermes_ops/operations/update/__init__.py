@@ -48,7 +48,15 @@ class _Run:
             for name, host in fleet.inventory.hosts.items()
             if name in self._needs or name in self._reports
         ]
-        self._turnstile = rollout.Turnstile([host.name for host in hosts], staging)
+        needs = {name: need for name, need in self._needs.items() if isinstance(need, Need)}
+        # A release that is in doubt on one host spreads no further until it has passed there.
+        order = sorted(
+            (host.name for host in hosts), key=lambda name: not (name in needs and needs[name].unproven)
+        )
+        self._turnstile = rollout.Turnstile(order, staging)
+        for name, each in needs.items():
+            if each.unseen and each.unseen.outcome not in ("updated", "current"):
+                self._turnstile.halt(f"{name}, whose earlier update did not pass")
 
     def results(self) -> dict[str, HostResult]:
         results = self._fleet.each(self._hosts, self._job)
@@ -92,6 +100,8 @@ class _Run:
                 self._turnstile.enter(session.host.name, session.say)
                 by_url = session.host.target.kind == "http"
                 reports = [remote.update(session)] if by_url else carry.out(self._fleet, tree, need)
+            if reports[0].outcome == "current":
+                self._turnstile.withdraw(session.host.name)
             for member, report in zip(tree, reports, strict=True):
                 self._reports[member.host.name].set_result(report)
         except Exception as error:
@@ -124,7 +134,7 @@ def _note(tally: Tally, row: dict[str, object], report: Report) -> None:
     if outcome in (*_MOVED, "available"):
         moves = report.before != report.after
         diff = (f"- {report.before}", f"+ {report.after}") if moves else ()
-        note = None if moves else "some of its processes were on older code"
+        note = None if moves else "a process was on older code, or its last update was still to be proved"
         tally.changes.append(
             Change("default", "hermes", "hermes", "update" if moves else "restart", diff, note)
         )

@@ -35,6 +35,7 @@ class Need(Struct):
     outcome: Outcome = "available"
     target: str | None = None  # None: the code stays, or the host chooses it
     pinned: bool = False
+    unproven: bool = False
     why_not: HostError | None = None
     unseen: Report | None = None
     notes: list[Check] = field(default_factory=list)
@@ -78,6 +79,7 @@ class Assessor:
         if found is None:
             raise Refused("hermes", "Hermes is missing.", "Declare `install`, and apply.", "missing")
         need = self._need(session, found, standing, wanted, pin)
+        need.unproven = standing.unproven
         need.notes += earlier.checks + notes
         if standing.unseen:
             self._pick_up(session, need, standing.unseen)
@@ -96,9 +98,9 @@ class Assessor:
             ]
         from hermes_ops.onhost.update import attempt
 
-        session.call(attempt.settle, session.site, checkout.operator(), timeout=3 * attempt.TIMEOUT)
+        notes = session.call(attempt.settle, session.site, checkout.operator(), timeout=3 * attempt.TIMEOUT)
         session.look_again()
-        return session.call(survey.standing, session.site, pin), []
+        return session.call(survey.standing, session.site, pin), notes
 
     def _pick_up(self, session: Session, need: Need, unseen: Report) -> None:
         """Its result counts as this run's, so that a bad release is not simply tried again."""
@@ -108,7 +110,7 @@ class Assessor:
         if not self._dry_run:
             from hermes_ops.onhost.update.attempt import acknowledge
 
-            session.call(acknowledge, session.site)
+            session.call(acknowledge, session.site, unseen.outcome)
 
     def _need(
         self, session: Session, found: Installation, standing: Standing, wanted: str | None, pin: str | None
@@ -143,7 +145,7 @@ class Assessor:
                 session.call(survey.require_ready, session.site, need.target)
             except Refused as refusal:
                 need.outcome, need.why_not = "refused", refusal
-        elif any(state.stale_gateways(facts)):
+        elif standing.unproven or standing.stale_serve or any(state.stale_gateways(facts)):
             need.outcome = "available"
         return need
 

@@ -57,13 +57,14 @@ def _on_machine(fleet: Fleet, tree: list[Session], need: Need) -> list[Report]:
         fix = "Run update again. It picks up the result, or takes back an update that was cut short."
         raise type(error).of(error.check._replace(fix=fix)) from None
     if reports[0].outcome == "updated":
+        leader.look_again()
         seen = witnesses.compare(need.callers, witnesses.look(fleet, leader.host))
         if gate.has_failed(seen) and need.target:
             reports = leader.call(attempt.go_back, seen, timeout=patience)
         else:
             reports[0] = _with(reports[0], seen)
-    for session in tree:
-        session.call(attempt.acknowledge, session.site, timeout=300)
+    for session, report in zip(tree, reports, strict=True):
+        session.call(attempt.acknowledge, session.site, report.outcome, timeout=300)
     return reports
 
 

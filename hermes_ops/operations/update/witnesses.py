@@ -11,12 +11,15 @@ from hermes_ops.operations.session import Session
 
 
 def look(fleet: Fleet, host: Host) -> list[Check]:
-    """A check for each connection whose caller answers, named after the caller."""
+    """Desktop's way in, and a check for each connection whose caller answers, named after the caller."""
     callers = {link.caller.host for link in fleet.links_to(host)}
     seen = fleet.gather(
         (fleet.inventory.hosts[name] for name in sorted(callers)), partial(_from, fleet, host)
     )
-    return [check for checks in seen.values() for check in checks]
+    own = fleet.sessions[host.name]
+    found = None if host.target.kind == "http" else own.observed().facts.serve
+    desktop = serve.checks(own) if found and found.supervision.kind != "external" else []
+    return [*desktop, *(check for checks in seen.values() for check in checks)]
 
 
 def _from(fleet: Fleet, host: Host, caller: Session) -> list[Check]:
