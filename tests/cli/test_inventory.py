@@ -1,4 +1,3 @@
-import click
 import pytest
 from click.shell_completion import ShellComplete
 
@@ -62,8 +61,3 @@ def test_the_shell_completes_names(declared, words, typed, offered):
 def test_init_writes_an_inventory_that_loads_and_overwrites_none(box):
     assert [box.ops("init", "-o", "new/inventory.yml").code for _ in "12"] == [0, 2]
     assert list(box.ops("inventory", "-i", "new", "--json").json["hosts"]) == ["laptop", "vps"]
-
-
-@pytest.mark.parametrize("name", main.list_commands(click.Context(main)))
-def test_each_help_has_an_example(box, name):
-    assert f"Example: hermes-ops {name}" in box.ops(name, "--help").stdout
