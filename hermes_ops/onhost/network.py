@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import os
 import re
 import socket
 import sys
@@ -53,7 +52,7 @@ def sockets(pid: int, state: str = "LISTEN") -> list[Address]:
     if not processes.has_proc():
         return _from_lsof(pid, state)
     folder = f"{processes.PROC}/{pid}"
-    held = {os.path.basename(os.path.realpath(f"{folder}/fd/{fd}")) for fd in files.names_in(f"{folder}/fd")}
+    held = {processes.link(pid, f"fd/{fd}") for fd in files.names_in(f"{folder}/fd")}
     rows = (
         row.split()
         for table in ("tcp", "tcp6")

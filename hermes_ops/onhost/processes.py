@@ -68,9 +68,16 @@ def environment(pid: int) -> dict[str, str]:
     return {name: value for name, _, value in pairs if name}
 
 
+def link(pid: int, name: str) -> str | None:
+    """Where a link under the process's folder leads. It may go at any moment, or not be ours to read."""
+    try:
+        return os.readlink(f"{PROC}/{pid}/{name}")
+    except OSError:
+        return None
+
+
 def working_folder(pid: int) -> str | None:
-    link = f"{PROC}/{pid}/cwd"
-    return os.path.realpath(link) if os.path.isdir(link) else None
+    return link(pid, "cwd")
 
 
 def wait_until(condition: Callable[[], object], timeout: float) -> bool:

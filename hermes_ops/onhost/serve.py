@@ -147,11 +147,10 @@ def is_migrated(home: Home) -> bool:
 
 def _is_anothers(found: Found, supervision: Supervision) -> bool:
     """Desktop's, a container's, or one that a bot started from inside its gateway's unit."""
-    own, its = (os.path.realpath(f"{processes.PROC}/{pid}/ns/pid") for pid in ("self", found.entry.pid))
     return (
         found.env.get("HERMES_DESKTOP") == "1"
         or found.port == 0  # only whatever started it knows where it listens
-        or os.path.basename(own) != os.path.basename(its)
+        or processes.link(os.getpid(), "ns/pid") != processes.link(found.entry.pid, "ns/pid")
         or any(supervision in serving for serving in units.by_served_folder().values())
     )
 
