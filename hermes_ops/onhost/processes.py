@@ -77,7 +77,8 @@ def link(pid: int, name: str) -> str | None:
 
 
 def working_folder(pid: int) -> str | None:
-    return link(pid, "cwd")
+    folder = link(pid, "cwd")
+    return folder if folder and os.path.isdir(folder) else None  # it may have been deleted
 
 
 def wait_until(condition: Callable[[], object], timeout: float) -> bool:
