@@ -1,4 +1,4 @@
-"""One fault at one step of one operation, chosen by a seed. FAULT_POINTS=1000 is the long mode."""
+"""One fault at one step of one operation, chosen by a seed. FAULT_POINTS=1024 is the long mode."""
 
 import os
 import random
@@ -51,7 +51,9 @@ def survive(lab, scene, kind, step):
     point, between = f"{kind} at step {step}: {run}", scene.files()
     assert "Traceback" not in run.stderr and "This is a bug" not in run.stdout, point
     assert run.code != 0 or scene.is_done(), point
-    assert run.code == 0 or kind not in ("edited", "rival") or "another run" in run.stdout.lower(), point
+    # The lock ends with the writing, so a rival's restart can fail the proof that follows.
+    gave_way = "another run" in run.stdout.lower() or (kind == "rival" and "probing" in run.stdout)
+    assert run.code == 0 or kind not in ("edited", "rival") or gave_way, point
     wait_until(lambda: not hub.path(".hermes/.drain_request.json").exists(), explain=lambda: point)
 
     hub.path("fault").write_text("none 0")
