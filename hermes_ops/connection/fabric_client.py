@@ -26,7 +26,6 @@ from hermes_ops.model.errors import HostError
 logging.getLogger("paramiko").addHandler(logging.NullHandler())
 logging.getLogger("paramiko").propagate = False
 
-_CONFIG = fabric.Config(lazy=True)  # reads no file
 _BROKEN = (paramiko.SSHException, OSError, EOFError)
 _ALGORITHM_LISTS = {
     "kex": "kexalgorithms",
@@ -75,7 +74,7 @@ def start(link: socket.socket, set_up: SetUp, command: str, timeout: float) -> S
     connection = fabric.Connection(
         "host",  # never dialled, and a real name would be parsed for a user and a port
         user=settings["user"],
-        config=_CONFIG,
+        config=fabric.Config(lazy=True),  # Reads no file. Not shared, since each connection rebuilds it.
         forward_agent=False,
         connect_kwargs={
             "sock": link,

@@ -99,3 +99,11 @@ show(code)"""
     assert run(kind="http") == "no_shell"
     vps.change_host_key()
     assert run(ssh_args=("-oStrictHostKeyChecking=no",)) == "host_key_changed"
+
+
+def test_logins_at_once_do_not_disturb_each_other(lab, vps):
+    code = """import sys, concurrent.futures as futures
+sys.setswitchinterval(1e-5)  # so that threads interleave wherever they can
+show(list(futures.ThreadPoolExecutor(24).map(outcome, [Target('vps', 'paramiko')] * 24)))"""
+
+    assert [seen["reason"] for seen in on_laptop(lab, code)] == [None] * 24
