@@ -80,8 +80,9 @@ class Services:
     def look_at_theirs(self, code_moved: bool) -> Iterator[Check]:
         """What has become of those that something else runs. Hermes's updater may have ended them."""
         processes.wait_until(lambda: self._theirs.keys() <= self._their_processes().keys(), _RETURN_SECONDS)
+        alive = self._their_processes() if self._theirs else {}
         for (profile, name), old in self._theirs.items():
-            now = self._their_processes().get((profile, name))
+            now = alive.get((profile, name))
             if now is None:
                 detail = f"The external {name} ran before, and is down now."
                 yield Check(

@@ -32,9 +32,8 @@ WOULD_LOSE = Check(
 def owed(member: Member, stored: Any) -> Baseline:
     """The baseline of an earlier update that did not pass, less the platforms given up since."""
     home, (checks, platforms, _) = open_home(member.query.site), stored
-    wanted = {
-        name: [each for each in names if each in _platforms(home, name)] for name, names in platforms.items()
-    }
+    present = {name: _platforms(home, name) for name in platforms}
+    wanted = {name: [each for each in names if each in present[name]] for name, names in platforms.items()}
     return Baseline([Check(*fields) for fields in checks], wanted, is_converted(home))
 
 
