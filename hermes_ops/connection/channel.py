@@ -42,7 +42,7 @@ class Channel:
         self._target = target
         self._turn = threading.Lock()
         self._modules: frozenset[str] = frozenset()
-        self._unsent = memoryview(wire.bootstrap())
+        self._unsent = memoryview(b"")
         self._received = bytearray()
         self._printed = b""  # the end of all output that is not ours, to explain a failure with
         self._started = False
@@ -67,7 +67,7 @@ class Channel:
                     request, self._modules = wire.request(
                         function, arguments, self._modules, self._is_our_python
                     )
-                    self._unsent = memoryview(bytes(self._unsent) + request)
+                    self._unsent = memoryview(request)
                     kind, body = self._answer(on_progress)
                 if kind == "result":
                     return cast(Result, wire.validated(body, wire.return_type(function)))

@@ -26,6 +26,7 @@ from hermes_ops.model.errors import HostError
 logging.getLogger("paramiko").addHandler(logging.NullHandler())
 logging.getLogger("paramiko").propagate = False
 
+_CONFIG = fabric.Config(lazy=True)  # reads no file
 _BROKEN = (paramiko.SSHException, OSError, EOFError)
 _ALGORITHM_LISTS = {
     "kex": "kexalgorithms",
@@ -33,6 +34,11 @@ _ALGORITHM_LISTS = {
     "digests": "macs",
     "key_types": "hostkeyalgorithms",
 }
+
+
+class _Connection(fabric.Connection):  # type: ignore[misc]
+    # Fabric files any attribute that its class lacks in the configuration, which all threads share.
+    inline_ssh_env = None
 
 
 class SessionPipes:
@@ -71,10 +77,10 @@ class SessionPipes:
 
 def start(link: socket.socket, set_up: SetUp, command: str, timeout: float) -> SessionPipes:
     settings = set_up.settings
-    connection = fabric.Connection(
+    connection = _Connection(
         "host",  # never dialled, and a real name would be parsed for a user and a port
         user=settings["user"],
-        config=fabric.Config(lazy=True),  # Reads no file. Not shared, since each connection rebuilds it.
+        config=_CONFIG,
         forward_agent=False,
         connect_kwargs={
             "sock": link,

@@ -14,10 +14,11 @@ PYTHON = sys.implementation.cache_tag + sys.version_info.releaselevel  # as a ho
 # An old Python stops before it reads anything, which leaves the input whole for the next one.
 _BOOT = (
     'import os,sys;sys.version_info<(3,9) and sys.exit("Python "+sys.version.split()[0]+" is too old");'
-    'import zlib;os.write(2,b"hermes-ops:started");requests=open(os.dup(0),"rb");'
+    'import marshal,zlib;os.write(2,b"hermes-ops:started");requests=open(os.dup(0),"rb");'
     "python=sys.implementation.cache_tag+sys.version_info[3];"
     f"""os.write(1,b'%c["{TAG}","ready","%s"]%c'%(10,python.encode(),10));"""
-    f'exec(zlib.decompress(requests.read(int.from_bytes(requests.read({SIZE_BYTES}),"big"))));'
+    f'size=int.from_bytes(requests.read({SIZE_BYTES}),"big");'
+    "exec(marshal.loads(zlib.decompress(requests.read(size))));"
     "serve(requests)"
 )
 

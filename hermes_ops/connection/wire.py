@@ -5,7 +5,6 @@ import json
 import pickle
 import re
 import threading
-import zlib
 from collections.abc import Callable
 from functools import cache
 from types import FunctionType, SimpleNamespace
@@ -30,25 +29,24 @@ class Nonsense(Exception):
     """A reply that is not what was asked for. Its text quotes no value."""
 
 
-@cache
-def bootstrap() -> bytes:
-    return _frame(zlib.compress(bundle.source(server.__name__)))
-
-
 def request(
     function: Callable[..., object],
     arguments: tuple[object, ...],
     sent: frozenset[str],
     compiled: bool = False,
 ) -> tuple[bytes, frozenset[str]]:
-    """A call behind the modules that the host lacks, and all the modules that it will then have."""
+    """A call behind the modules that the host lacks, and all the modules that it will then have.
+
+    The first is led by the loop that reads them.
+    """
     call = io.BytesIO()
     pickler = _ModuleNoter(call)
     pickler.dump((function, arguments))
     with _packing:  # so that one thread does it for all
-        needed = bundle.closure([*pickler.modules, server.__name__]) - {server.__name__}
-        modules = bundle.pack(needed - sent, compiled)
-    return _frame(modules) + _frame(call.getvalue()), sent | needed
+        needed = bundle.closure(frozenset({*pickler.modules, server.__name__, server.LEAN_TYPING}))
+        loop = b"" if sent else _frame(bundle.packed(server.__name__, compiled))
+        modules = bundle.pack(needed - sent - {server.__name__}, compiled)
+    return loop + _frame(modules) + _frame(call.getvalue()), sent | needed
 
 
 def is_ours(line: bytes) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import errno
 import re
-import socket
+import _socket as socket  # the module around it spends a tenth of an observation on building enums
 import sys
+from contextlib import closing
 
 from hermes_ops.model.facts import Address
 from hermes_ops.onhost import account, files, processes
@@ -34,7 +35,7 @@ def is_busy(address: Address) -> bool:
 
 def _bind_error(address: Address) -> int | None:
     try:
-        with socket.socket(_family(address)) as trial:
+        with closing(socket.socket(_family(address))) as trial:
             # As Hermes binds, so that the answer is the one that it would get.
             trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "darwin")
             trial.bind(address)
@@ -43,7 +44,7 @@ def _bind_error(address: Address) -> int | None:
     return None
 
 
-def _family(address: Address) -> socket.AddressFamily:
+def _family(address: Address) -> int:
     return socket.AF_INET6 if ":" in address.host else socket.AF_INET
 
 
@@ -88,7 +89,7 @@ def knock(address: Address, key: str) -> int | None:
     if not (key.isascii() and key.isprintable()):
         return 401
     try:
-        with socket.socket(_family(address)) as connection:
+        with closing(socket.socket(_family(address))) as connection:
             connection.settimeout(10)
             connection.connect(address)
             connection.sendall(request.encode())

@@ -6,42 +6,49 @@ This file arrives alone, ahead of the rest, so it imports the project's modules 
 from __future__ import annotations
 
 import _thread
+import builtins
 import gc
 import json
 import marshal
 import os
-import pickle
 import signal
 import sys
 import zlib
+from _pickle import loads  # without the half of `pickle` that is written in Python
 from importlib.machinery import ModuleSpec
-from types import CodeType, ModuleType
-from typing import BinaryIO
+from types import ModuleType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO
 
 TAG = "hermes-ops"  # opens each of our lines, which sets them apart from what a login prints
 SIZE_BYTES = 8
+LEAN_TYPING = "hermes_ops.onhost.lean_typing"
 
 
 class SentModules:
-    """Imports what the controller has sent, from memory."""
+    """Imports what the controller has sent, from memory. A module stays packed until it is wanted."""
 
     def __init__(self) -> None:
-        self.sources: dict[str, tuple[bool, bytes | CodeType]] = {}
+        self.packed: dict[str, tuple[bool, bytes]] = {}
+        self._builtins = {**vars(builtins), "__import__": self._import}
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        if name not in self.sources:
+        if name not in self.packed:
             return None
-        return ModuleSpec(name, self, is_package=self.sources[name][0])  # type: ignore[arg-type]
+        return ModuleSpec(name, self, is_package=self.packed[name][0])  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        name = module.__name__
-        code = self.sources[name][1]
-        exec(
-            compile(code, name, "exec", dont_inherit=True) if isinstance(code, bytes) else code, vars(module)
-        )
+        vars(module)["__builtins__"] = self._builtins
+        exec(marshal.loads(zlib.decompress(self.packed[module.__name__][1])), vars(module))  # or source
+
+    @staticmethod
+    def _import(name: str, *context: Any) -> ModuleType:
+        return __import__(LEAN_TYPING if name == "typing" else name, *context)
 
 
 class Replies:
@@ -62,6 +69,7 @@ class Replies:
 
 
 def serve(requests: BinaryIO) -> None:
+    gc.set_threshold(100_000)  # a short run would spend more on looking for garbage than it could free
     # Children inherit an ignored signal, but not a handler.
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGPIPE):
         signal.signal(number, lambda *_: None)
@@ -70,9 +78,8 @@ def serve(requests: BinaryIO) -> None:
     modules = SentModules()
     sys.meta_path.insert(0, modules)
 
-    gc.set_threshold(100_000)  # a short run would spend more on looking for garbage than it could free
     while (bundle := _read(requests)) and (call := _read(requests)):
-        modules.sources.update(marshal.loads(zlib.decompress(bundle)))
+        modules.packed.update(marshal.loads(bundle))
         _answer(call, replies)
     os._exit(0)  # nothing is left to tidy, and taking the interpreter apart costs as much as observing
 
@@ -101,7 +108,7 @@ def _answer(call: bytes, replies: Replies) -> None:
 
     progress.listeners[:] = [lambda text: replies.send("progress", text)]
     try:
-        function, arguments = pickle.loads(call)
+        function, arguments = loads(call)
         replies.send("result", function(*arguments))
     except HostError as error:
         replies.send("error", [error.status, error.check])

@@ -8,7 +8,7 @@ from tests.connection.samples import sample
 
 
 def test_a_closure_has_packages_members_and_imports_inside_functions():
-    assert bundle.closure([sample.__name__]) == {
+    assert bundle.closure(frozenset([sample.__name__])) == {
         "dotenv",
         "dotenv.parser",
         "hermes_ops",
@@ -38,5 +38,5 @@ def test_no_module_of_the_controller_is_ever_sent():
     modules = [
         found.name for found in pkgutil.walk_packages(hermes_ops.onhost.__path__, "hermes_ops.onhost.")
     ]
-    parts = {name.split(".")[1] for name in bundle.closure(modules) if name.startswith("hermes_ops.")}
+    parts = {name.split(".")[1] for name in bundle.closure(frozenset(modules)) if name.startswith("hermes_ops.")}
     assert {"onhost", "model"} <= parts <= {"onhost", "hermes", "model"}
