@@ -12,7 +12,7 @@ from msgspec import Struct
 from hermes_ops.cli.loading import exit_on_mistakes
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Bot, Host
-from hermes_ops.inventory.load import Loaded, load_as_written
+from hermes_ops.inventory.load import Loaded, failed_lookups, load_as_written
 from hermes_ops.inventory.mistakes import Place
 from hermes_ops.inventory.patterns import select
 from hermes_ops.inventory.sources import Sources
@@ -127,9 +127,10 @@ class Run(Struct):
 
     def set_out(self) -> None:
         """Start on the hosts. Secrets come before any display, as a password manager may want the tty."""
-        self.fleet.look_ahead(host.name for host in self.hosts)
-        from hermes_ops.operations.apply import failed_lookups
+        from hermes_ops.operations.session import get_ready_to_observe
 
+        self.fleet.look_ahead(host.name for host in self.hosts)
+        get_ready_to_observe()
         for host in self.hosts:
             failed_lookups(host)
 

@@ -4,7 +4,7 @@ import marshal
 import re
 import zlib
 from functools import cache
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -30,7 +30,9 @@ def closure(modules: frozenset[str]) -> frozenset[str]:
 @cache
 def pack(modules: frozenset[str], compiled: bool) -> bytes:
     """Bytecode spares a host that has our own Python most of its work."""
-    return marshal.dumps({name: (_is_package(name), packed(name, compiled)) for name in modules}, _MARSHAL_VERSION)
+    return marshal.dumps(
+        {name: (_is_package(name), packed(name, compiled)) for name in modules}, _MARSHAL_VERSION
+    )
 
 
 @cache
@@ -66,7 +68,13 @@ def _is_package(name: str) -> bool:
 
 @cache
 def _spec(name: str) -> ModuleSpec:
-    spec = find_spec(name)
+    # Asked the usual way, Python would import all of dotenv to find its parser.
+    in_dotenv = name.startswith("dotenv.")
+    spec = (
+        PathFinder.find_spec(name, _spec("dotenv").submodule_search_locations)
+        if in_dotenv
+        else find_spec(name)
+    )
     if spec is None:
         raise ModuleNotFoundError(name)
     return spec

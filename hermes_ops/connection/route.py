@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from hermes_ops.connection.channel import Channel, connect
 from hermes_ops.connection.target import Inside, Target
-from hermes_ops.model.container import Container, Engine, Wanted
+from hermes_ops.model.container import Container, ContainerName, Engine
 from hermes_ops.model.errors import HostError, Unreachable
 
 Arguments = TypeVarTuple("Arguments")
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 class Route:
-    def __init__(self, target: Target, wanted: Wanted | None, addresses: list[str]) -> None:
+    def __init__(self, target: Target, wanted: ContainerName | None, addresses: list[str]) -> None:
         self._declared = target
         self._wanted = wanted
         self._addresses = addresses
@@ -75,7 +75,7 @@ class Route:
         """Go on inside the container that has this home, though the inventory names none, if there is one."""
         from hermes_ops.onhost import docker
 
-        wanted = Wanted(None, None, home)
+        wanted = ContainerName(None, None, home)
         with self._lock, suppress(HostError):
             self._engine, self._wanted = self.call_outside(docker.locate, wanted, self._addresses), wanted
         return self._engine is not None

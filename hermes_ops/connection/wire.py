@@ -49,6 +49,11 @@ def request(
     return loop + _frame(modules) + _frame(call.getvalue()), sent | needed
 
 
+def prepare(function: Callable[..., object]) -> None:
+    """Pack its modules ahead of the first call, for a host that has our Python."""
+    request(function, (), frozenset(), compiled=True)
+
+
 def is_ours(line: bytes) -> bool:
     return line.startswith(_OURS)
 

@@ -10,8 +10,6 @@ import io
 import re
 from typing import NamedTuple
 
-from dotenv.parser import parse_stream
-
 from hermes_ops.model.errors import BadLine
 
 MAX_BYTES = 1_000_000
@@ -118,6 +116,8 @@ def _decode(data: bytes) -> tuple[bytes, str, str]:
 
 
 def _statements(text: str) -> list[_Statement]:
+    from dotenv.parser import parse_stream  # only hosts get this far
+
     statements = []
     end = 0
     for binding in parse_stream(io.StringIO(text, newline="")):

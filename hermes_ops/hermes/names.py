@@ -7,6 +7,7 @@ import re
 DEFAULT_PROFILE = "default"
 NAME_PATTERN = r"[a-z0-9][a-z0-9_-]{0,63}"
 RESERVED_PROFILES = frozenset({"hermes", "default", "test", "tmp", "root", "sudo"})
+PEER_PREFIX = "HERMES_PEER_"  # of the variables that hold peers' keys
 BOT_CHAT = "Bot Chat"
 
 
@@ -16,7 +17,7 @@ def is_name(text: str) -> bool:
 
 def peer_key_variable(peer: str) -> str:
     """`a-b` and `a_b` share a variable, so compare peers by this and not by name."""
-    return f"HERMES_PEER_{peer.upper().replace('-', '_')}_KEY"
+    return f"{PEER_PREFIX}{peer.upper().replace('-', '_')}_KEY"
 
 
 def model_id(profile: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hermes_ops.hermes.layout import CONFIG, ENV
+from hermes_ops.hermes.names import PEER_PREFIX
 from hermes_ops.model.record import KeyPath
 
 # Read afresh for every turn or session. A key that is not known to be live gets its restart.
@@ -30,7 +31,7 @@ _MODEL_CONFIG = ("model", "providers", "custom_providers")
 
 def needs_restart(file: str, path: KeyPath) -> bool:
     if file == ENV:
-        return not str(path[0]).startswith("HERMES_PEER_")
+        return not str(path[0]).startswith(PEER_PREFIX)
     return file == CONFIG and not any(".".join(map(str, path[:depth])) in _LIVE_CONFIG for depth in (1, 2))
 
 

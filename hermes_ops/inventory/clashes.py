@@ -9,26 +9,26 @@ from hermes_ops.hermes.names import DEFAULT_PROFILE, peer_key_variable
 from hermes_ops.hermes.platforms import MESSAGING_TOKENS
 from hermes_ops.inventory import serve
 from hermes_ops.inventory.declared import Bot, Host, Link, Profile
-from hermes_ops.inventory.hosts import Draft
+from hermes_ops.inventory.hosts import HostDraft
 from hermes_ops.inventory.mistakes import Mistakes
-from hermes_ops.inventory.scalars import is_wildcard
+from hermes_ops.model.address import is_wildcard
 from hermes_ops.model.secret import Secret
 
 
 def same_machine(one: Host, other: Host) -> bool:
     """Two `local` hosts are apart only if each names a different `machine`."""
     apart = one.target.kind == "local" and one.machine and other.machine and one.machine != other.machine
-    return _way_in(one) == _way_in(other) and not apart
+    return way_in(one) == way_in(other) and not apart
 
 
-def _way_in(host: Host) -> tuple[object, ...] | None:
+def way_in(host: Host) -> tuple[object, ...] | None:
     target = host.target
     if host.container:  # It has files and a loopback of its own.
         return target.host.lower(), target.port or 22, host.container
     return None if target.kind == "local" else (target.host.lower(), target.port or 22)
 
 
-def check(drafts: Mapping[str, Draft], links: Iterable[Link], mistakes: Mistakes) -> None:
+def check(drafts: Mapping[str, HostDraft], links: Iterable[Link], mistakes: Mistakes) -> None:
     certain = [draft for draft in drafts.values() if not draft.doubtful and draft.host.target.kind != "http"]
     _homes(certain, mistakes)
     _ports(certain, mistakes)
@@ -39,7 +39,6 @@ def check(drafts: Mapping[str, Draft], links: Iterable[Link], mistakes: Mistakes
     for draft in drafts.values():
         for path, owner in serve.owned(draft):
             _owned(draft, DEFAULT_PROFILE, path, owner, mistakes)
-    serve.check_ports(certain, same_machine, mistakes)
     for link in links:
         draft = drafts[link.caller.host]
         for name in {link.caller.profile, DEFAULT_PROFILE}:
@@ -49,17 +48,17 @@ def check(drafts: Mapping[str, Draft], links: Iterable[Link], mistakes: Mistakes
                 _owned(draft, name, ("config", "bot_peers"), "peers", mistakes)
 
 
-def _profiles(drafts: Iterable[Draft]) -> Iterator[tuple[Draft, Profile]]:
+def _profiles(drafts: Iterable[HostDraft]) -> Iterator[tuple[HostDraft, Profile]]:
     return ((draft, profile) for draft in drafts for profile in draft.host.profiles.values())
 
 
-def _homes(drafts: Iterable[Draft], mistakes: Mistakes) -> None:
+def _homes(drafts: Iterable[HostDraft], mistakes: Mistakes) -> None:
     taken: dict[object, list[Host]] = {}
     for draft in drafts:
         host, target = draft.host, draft.host.target
         account = target.become or (None if target.kind == "local" else target.user)
         home = posixpath.normpath(host.home)
-        rivals = taken.setdefault((_way_in(host), account if home.startswith("~") else None, home), [])
+        rivals = taken.setdefault((way_in(host), account if home.startswith("~") else None, home), [])
         if rival := next((rival for rival in rivals if same_machine(rival, host)), None):
             message = f"is the same machine, account and home as {rival.name}. Give it its own hermes.home."
             mistakes.add(draft.member.place, message)
@@ -67,29 +66,34 @@ def _homes(drafts: Iterable[Draft], mistakes: Mistakes) -> None:
             rivals.append(host)
 
 
-def _ports(drafts: Iterable[Draft], mistakes: Mistakes) -> None:
-    taken: dict[object, list[tuple[Host, str, str]]] = {}
-    for draft, profile in _profiles(drafts):
-        server, host = profile.api_server, draft.host
-        if not server or not server.enabled or profile.served:
-            continue
-        rivals = taken.setdefault((_way_in(host), server.port), [])
-        for rival, name, bind in rivals:
-            if (bind == server.bind or is_wildcard(bind) or is_wildcard(server.bind)) and same_machine(
-                rival, host
-            ):
-                whose = f"profile {name}" if rival is host else Bot(rival.name, name)
-                message = (
-                    f"{whose} has port {server.port} on the same machine and address. Choose another port."
-                )
-                place = draft.place(profile.name, "api_server", "port")
-                mistakes.add(place, message, bot=str(Bot(host.name, profile.name)))
+def _ports(drafts: list[HostDraft], mistakes: Mistakes) -> None:
+    taken: dict[object, list[tuple[Host, str, str | None]]] = {}
+    for draft, profile, key, port, bind in _listeners(drafts):
+        host, bot = draft.host, Bot(draft.host.name, profile)
+        rivals = taken.setdefault((way_in(host), port), [])
+        for rival, name, other in rivals:
+            everywhere = any(each is None or is_wildcard(each) for each in (bind, other))
+            if (everywhere or bind == other) and same_machine(rival, host):
+                whose = f"profile {name}" if rival is host else str(Bot(rival.name, name))
+                whose = whose if other else f"serve on {rival.name}"
+                message = f"{whose} has port {port} on the same machine and address. Choose another port."
+                mistakes.add(draft.place(profile, key, "port"), message, bot=str(bot))
                 break
         else:
-            rivals.append((host, profile.name, server.bind))
+            rivals.append((host, profile, bind))
 
 
-def _tokens(drafts: Iterable[Draft], mistakes: Mistakes) -> None:
+def _listeners(drafts: list[HostDraft]) -> Iterator[tuple[HostDraft, str, str, int, str | None]]:
+    """With the profile, key, port and bind of each. A serve is known by its port alone, so it has no bind."""
+    for draft, profile in _profiles(drafts):
+        if profile.api_server and profile.api_server.enabled and not profile.served:
+            yield draft, profile.name, "api_server", profile.api_server.port, profile.api_server.bind
+    for draft in drafts:
+        if draft.host.serve and draft.host.serve.enabled:
+            yield draft, DEFAULT_PROFILE, "serve", draft.host.serve.port, None
+
+
+def _tokens(drafts: Iterable[HostDraft], mistakes: Mistakes) -> None:
     holders: dict[Secret, Bot] = {}
     for draft, profile in _profiles(drafts):
         for name in MESSAGING_TOKENS:
@@ -123,7 +127,7 @@ def _owned_by_listeners(profile: Profile) -> Iterator[tuple[tuple[str, ...], str
         yield ("config", "gateway", "platforms", "api_server", *path), f"api_server.{key}"
 
 
-def _owned(draft: Draft, profile: str, path: tuple[str, ...], owner: str, mistakes: Mistakes) -> None:
+def _owned(draft: HostDraft, profile: str, path: tuple[str, ...], owner: str, mistakes: Mistakes) -> None:
     declared: Any = getattr(draft.host.profiles[profile], path[0])
     for key in path[1:]:
         if not isinstance(declared, dict) or key not in declared:

@@ -6,10 +6,10 @@ from hermes_ops.inventory import scalars
 from hermes_ops.inventory.kinds import Kind, Reader, Section, valid
 from hermes_ops.inventory.mistakes import Mistakes
 from hermes_ops.inventory.values import Layers
-from hermes_ops.model.container import Compose, Wanted
+from hermes_ops.model.container import Compose, ContainerName
 
 if TYPE_CHECKING:
-    from hermes_ops.inventory.hosts import Draft
+    from hermes_ops.inventory.hosts import HostDraft
 
 NAME = scalars.matching("a name of letters, digits and _ . -", r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 
@@ -25,7 +25,7 @@ class ComposeService(Kind):
         return Compose(**fields) if fields.keys() == set(Compose._fields) else None
 
 
-def wanted(draft: "Draft", mistakes: Mistakes) -> Wanted | None:
+def wanted(draft: "HostDraft", mistakes: Mistakes) -> ContainerName | None:
     """One home is in one container, so what any profile names holds for all."""
     host = draft.host
     name, compose = host.target.host if host.target.kind == "docker" else None, None
@@ -39,4 +39,4 @@ def wanted(draft: "Draft", mistakes: Mistakes) -> Wanted | None:
             message = f"a container's gateway is not under {gateway.supervisor}. Declare supervisor: docker."
             mistakes.add(draft.place(profile.name, "gateway", "supervisor"), message)
     by_home = any(profile.gateway.supervisor == "docker" for profile in host.profiles.values())
-    return Wanted(name, compose, host.home) if name or compose or by_home else None
+    return ContainerName(name, compose, host.home) if name or compose or by_home else None

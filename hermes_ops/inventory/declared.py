@@ -9,8 +9,9 @@ from msgspec import Struct, field
 from hermes_ops.connection.target import Target
 from hermes_ops.hermes import api, serve
 from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.addresses import is_loopback
 from hermes_ops.inventory.declared_bots import BotMode, Creation, Routine, Skills
-from hermes_ops.model.container import Compose, Wanted
+from hermes_ops.model.container import Compose, ContainerName
 from hermes_ops.model.secret import Secret
 
 Supervisor = Literal["auto", "systemd", "launchd", "docker", "process", "external"]
@@ -41,6 +42,8 @@ Guard = Literal[
 
 class LookupFailed(Exception):
     """Says which file, line and lookup, and never what the lookup printed."""
+
+    fix = "Make that secret available on this machine."
 
 
 class Lookup:
@@ -108,6 +111,21 @@ class Profile(Struct, frozen=True):
     served: bool = False  # by the default profile's multiplexed gateway
     serves: tuple[str, ...] = ()  # the profiles that its gateway is to serve besides
 
+    @property
+    def is_gated(self) -> bool:
+        """Whether its port is for us to firewall."""
+        server = self.api_server
+        if not (server and server.enabled and server.firewall == "auto") or self.served:
+            return False
+        return not is_loopback(server.bind)
+
+    @property
+    def cwd(self) -> str | None:
+        """None also for a relative one, which depends on where Hermes is started."""
+        terminal = self.config.get("terminal")
+        cwd = terminal.get("cwd") if isinstance(terminal, dict) else None
+        return cwd if isinstance(cwd, str) and cwd.startswith(("/", "~")) and "${" not in cwd else None
+
 
 class Install(Struct, frozen=True):
     method: InstallMethod | None = None
@@ -136,7 +154,7 @@ class Host(Struct, frozen=True):
     address: str | None = None  # an IP address, or "tailscale"
     machine: str | None = None
     sleeps: bool = False
-    container: Wanted | None = None
+    container: ContainerName | None = None
     fleet: str | None = None
     install: Install | None = None
     rollout: Rollout = Rollout()

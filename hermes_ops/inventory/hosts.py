@@ -17,7 +17,7 @@ from hermes_ops.inventory.scope import OURS, Member, Scope
 from hermes_ops.inventory.values import locate
 
 
-class Draft(Struct):
+class HostDraft(Struct):
     """A host, with what the checks across hosts need besides."""
 
     host: Host
@@ -37,7 +37,7 @@ class HostReader:
         self._mistakes = mistakes
         self._shared: Results = {}
 
-    def read(self, member: Member) -> Draft:
+    def read(self, member: Member) -> HostDraft:
         reader = self._reader(member, DEFAULT_PROFILE)
         written = schema.HOST.gather(reader.scope.layers(OURS), reader)
         connection = _connection(member, reader)
@@ -53,7 +53,7 @@ class HostReader:
         target = Target(**{"host": member.name, **valid(connection)}, become=fields.pop("user", None))
         profiles: dict[str, Profile] = {}
         absent: dict[str, Profile] = {}
-        draft = Draft(Host(member.name, target, profiles, absent, **fields), member)
+        draft = HostDraft(Host(member.name, target, profiles, absent, **fields), member)
         whereabouts = (*connection.values(), *map(read.get, ("address", "home", "user", "machine")))
         draft.doubtful = INVALID in (*whereabouts, read.get("serve"), *serve.values(read))
         if by_url:
@@ -81,7 +81,9 @@ class HostReader:
         scope = Scope(member, profile, self._outside)
         return Reader(scope, str(Bot(member.name, profile)), self._mistakes, self._shared)
 
-    def _profile(self, draft: Draft, name: str, defaults: Gathered, own: Gathered, reader: Reader) -> Profile:
+    def _profile(
+        self, draft: HostDraft, name: str, defaults: Gathered, own: Gathered, reader: Reader
+    ) -> Profile:
         draft.written[name] = written = {
             key: defaults.get(key, []) + own.get(key, []) for key in defaults | own
         }

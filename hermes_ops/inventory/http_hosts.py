@@ -9,7 +9,7 @@ from hermes_ops.inventory.scope import OURS, Member
 from hermes_ops.inventory.values import Value
 
 if TYPE_CHECKING:
-    from hermes_ops.inventory.hosts import Draft
+    from hermes_ops.inventory.hosts import HostDraft
 
 _WHOLE = ("sleeps", "fleet", "address", "install", "rollout", "allow", "profiles", "profile_defaults")
 _BY_URL = ("serve", "api_server")
@@ -39,7 +39,7 @@ def narrowed(written: Gathered, member: Member, mistakes: Mistakes) -> Gathered:
     return kept
 
 
-def check(draft: "Draft", mistakes: Mistakes) -> None:
+def check(draft: "HostDraft", mistakes: Mistakes) -> None:
     host = draft.host
     declared = {(name, "api_server"): profile.api_server for name, profile in host.profiles.items()}
     called = {

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hermes_ops.inventory import bots, contents, routines, scalars, schema, skills
-from hermes_ops.inventory.kinds import Choice, Kind, ListOf, PerProfile, Refused, Scalar, Section
+from hermes_ops.inventory.kinds import Choice, Kind, ListOf, PerProfile, Scalar, Section, Unsupported
 from hermes_ops.inventory.scope import OURS
 
 Json = dict[str, Any]
@@ -44,7 +44,9 @@ def _of(kind: Kind) -> Json:
 def _forms(kind: Kind) -> list[Json]:
     match kind:
         case Section():
-            keys = {key: _of(member) for key, member in kind.keys.items() if not isinstance(member, Refused)}
+            keys = {
+                key: _of(member) for key, member in kind.keys.items() if not isinstance(member, Unsupported)
+            }
             return [{"type": "object", "properties": keys, "additionalProperties": False}]
         case Choice():
             return [{"enum": list(kind.choices)}]

@@ -162,7 +162,7 @@ class ListOf(Kind):
         return tuple(result for result in results if result is not None and result is not INVALID)
 
 
-class Refused(Kind):
+class Unsupported(Kind):
     why: str
 
     def read(self, layers: Layers, reader: Reader) -> None:
@@ -189,7 +189,7 @@ class Section(Kind):
     def gather(self, layers: Layers, reader: Reader) -> Gathered:
         gathered = reader.gather(layers)
         for key in gathered.keys() - self.keys.keys():
-            supported = [name for name, kind in self.keys.items() if not isinstance(kind, Refused)]
+            supported = [name for name, kind in self.keys.items() if not isinstance(kind, Unsupported)]
             for member in gathered.pop(key):
                 reader.mistakes.add(member.place, "unknown key.", Near(key, supported))
         return gathered

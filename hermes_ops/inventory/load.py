@@ -9,10 +9,10 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from hermes_ops.inventory import clashes
-from hermes_ops.inventory.declared import Host, Inventory, Lookup
+from hermes_ops.inventory.declared import Host, Inventory, Lookup, LookupFailed
 from hermes_ops.inventory.declared_bots import Skill
 from hermes_ops.inventory.groups import Groups
-from hermes_ops.inventory.hosts import Draft, HostReader
+from hermes_ops.inventory.hosts import HostDraft, HostReader
 from hermes_ops.inventory.mistakes import Mistakes, Place
 from hermes_ops.inventory.outside import Outside
 from hermes_ops.inventory.peers import PeerGraph
@@ -25,7 +25,7 @@ class Loaded(NamedTuple):
 
     inventory: Inventory
     groups: Groups
-    drafts: Mapping[str, Draft]
+    drafts: Mapping[str, HostDraft]
     outside: Outside
 
 
@@ -61,6 +61,17 @@ def _load(sources: Sources) -> Loaded:
     mistakes.raise_any()
     hosts = {name: draft.host for name, draft in drafts.items()}
     return Loaded(Inventory(tree.folder, hosts, groups.members, links), groups, drafts, outside)
+
+
+def failed_lookups(host: Host) -> list[str]:
+    """Runs the host's lookups, each once in a run."""
+    failures = []
+    for lookup in lookups(host):
+        try:
+            lookup.secret()
+        except LookupFailed as failure:
+            failures.append(str(failure))
+    return failures
 
 
 def lookups(host: Host) -> Iterator[Lookup]:

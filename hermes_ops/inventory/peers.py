@@ -6,14 +6,15 @@ from typing import Any
 from msgspec import Struct
 
 from hermes_ops.hermes.names import DEFAULT_PROFILE, is_name, peer_key_variable, slug
+from hermes_ops.inventory.addresses import is_loopback
 from hermes_ops.inventory.clashes import same_machine
 from hermes_ops.inventory.declared import Bot, Link
-from hermes_ops.inventory.hosts import Draft
+from hermes_ops.inventory.hosts import HostDraft
 from hermes_ops.inventory.kinds import valid
 from hermes_ops.inventory.mistakes import Mistakes, Near, Place, Unusable
-from hermes_ops.inventory.scalars import is_loopback, is_wildcard
 from hermes_ops.inventory.scope import OURS
 from hermes_ops.inventory.values import key_path
+from hermes_ops.model.address import is_wildcard
 
 MAX_LINKS = 250_000  # a mesh of 500 hosts
 
@@ -26,7 +27,7 @@ class _Wanted(Struct):
 
 class PeerGraph:
     def __init__(
-        self, drafts: Mapping[str, Draft], groups: Mapping[str, tuple[str, ...]], mistakes: Mistakes
+        self, drafts: Mapping[str, HostDraft], groups: Mapping[str, tuple[str, ...]], mistakes: Mistakes
     ) -> None:
         self._drafts = drafts
         self._groups = groups

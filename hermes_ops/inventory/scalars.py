@@ -6,9 +6,10 @@ from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
 
 from hermes_ops.hermes.names import NAME_PATTERN
+from hermes_ops.inventory.addresses import TAILSCALE, is_public
 from hermes_ops.inventory.kinds import Scalar
+from hermes_ops.model.address import is_wildcard
 
-TAILSCALE = "tailscale"
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _VISIBLE = r"[^\x00-\x1f\x7f-\x9f\u2028\u2029]"
 
@@ -34,14 +35,6 @@ def _address(text: str) -> str | None:
     return None if is_wildcard(address := _bind(text)) else address
 
 
-def is_wildcard(address: str | None) -> bool:
-    return address in ("0.0.0.0", "::")
-
-
-def is_loopback(address: str) -> bool:
-    return address != TAILSCALE and ip_address(address).is_loopback
-
-
 def _network(text: str) -> str:
     return str(ip_network(text, strict=False) if "/" in text else ip_address(text))
 
@@ -57,7 +50,7 @@ def _url(text: str) -> str | None:
 
 def _is_public(host: str) -> bool:
     try:
-        return ip_address(_bind(host) or "").is_global
+        return is_public(_bind(host) or "")
     except ValueError:
         return False  # a name
 

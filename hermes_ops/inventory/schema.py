@@ -7,7 +7,16 @@ from hermes_ops.inventory import containers, scalars
 from hermes_ops.inventory.bots import DEFAULT_STAYS, BotKind, Create
 from hermes_ops.inventory.contents import Config, Env, SoulText
 from hermes_ops.inventory.declared import Guard, InstallMethod, Supervisor
-from hermes_ops.inventory.kinds import Choice, Kind, ListOf, PerProfile, Reader, Refused, SecretText, Section
+from hermes_ops.inventory.kinds import (
+    Choice,
+    Kind,
+    ListOf,
+    PerProfile,
+    Reader,
+    SecretText,
+    Section,
+    Unsupported,
+)
 from hermes_ops.inventory.rendering import render
 from hermes_ops.inventory.routines import Routines
 from hermes_ops.inventory.serve import SERVE
@@ -90,7 +99,7 @@ NAMED_PROFILE = Section(
 HOST = Section(
     {
         **PROFILE.keys,
-        "state": Refused(DEFAULT_STAYS),
+        "state": Unsupported(DEFAULT_STAYS),
         "home": scalars.HOME,
         "bin": scalars.LINE,
         "user": scalars.WORD,
@@ -124,8 +133,10 @@ CONNECTIONS = {
 }
 CONNECTIONS |= {f"ansible.builtin.{name}": kind for name, kind in CONNECTIONS.items()}
 CONNECTIONS |= {"docker": "docker", "community.docker.docker": "docker"}
-_NO_PASSWORDS = Refused("not supported by this release. Log in with a key file or an SSH agent.")
-_IN_SSH_CONFIG = Refused("not supported by this release. Put the `ssh` to use on PATH, and set it up there.")
+_NO_PASSWORDS = Unsupported("not supported by this release. Log in with a key file or an SSH agent.")
+_IN_SSH_CONFIG = Unsupported(
+    "not supported by this release. Put the `ssh` to use on PATH, and set it up there."
+)
 
 # Ansible's variables, and the field of Target that each fills. Of two names for a field the later wins.
 CONNECTION: dict[str, tuple[str, Kind]] = {

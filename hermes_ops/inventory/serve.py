@@ -1,7 +1,7 @@
 """The `serve` key, and what it may not be declared with."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from hermes_ops.hermes import serve
@@ -12,8 +12,7 @@ from hermes_ops.inventory.mistakes import Mistakes
 from hermes_ops.model.secret import Secret
 
 if TYPE_CHECKING:
-    from hermes_ops.inventory.declared import Host
-    from hermes_ops.inventory.hosts import Draft
+    from hermes_ops.inventory.hosts import HostDraft
 
 
 def _empty(password: str) -> str | None:
@@ -43,33 +42,13 @@ def values(host: dict[str, Any]) -> Iterable[object]:
     return host["serve"].values() if isinstance(host.get("serve"), dict) else ()
 
 
-def check_login(draft: "Draft", read: Any, mistakes: Mistakes) -> None:
+def check_login(draft: "HostDraft", read: Any, mistakes: Mistakes) -> None:
     for given, missing in (("username", "password"), ("password", "username")):
         if given in valid(read) and missing not in read:
             mistakes.add(draft.place(DEFAULT_PROFILE, "serve", given), f"needs a `{missing}` beside it.")
 
 
-def check_ports(
-    drafts: list["Draft"], same_machine: Callable[["Host", "Host"], bool], mistakes: Mistakes
-) -> None:
-    taken: dict[int, list[tuple[Host, str]]] = {}
-    for draft in drafts:
-        for name, profile in draft.host.profiles.items():
-            if profile.api_server and profile.api_server.enabled and not profile.served:
-                taken.setdefault(profile.api_server.port, []).append((draft.host, f"{name}'s API server"))
-    for draft in drafts:
-        host = draft.host
-        if host.serve and host.serve.enabled:
-            rivals = taken.setdefault(host.serve.port, [])
-            for rival, what in rivals:
-                if same_machine(rival, host):
-                    message = f"{what} on {rival.name} has port {host.serve.port} there. Choose another port."
-                    mistakes.add(draft.place(DEFAULT_PROFILE, "serve", "port"), message, bot=host.name)
-                    break
-            rivals.append((host, "serve"))
-
-
-def owned(draft: "Draft") -> Iterable[tuple[tuple[str, ...], str]]:
+def owned(draft: "HostDraft") -> Iterable[tuple[tuple[str, ...], str]]:
     """The variables that `serve` sets, as `clashes` takes them."""
     declared = draft.host.serve
     if declared and declared.enabled and declared.username and declared.supervisor != "external":

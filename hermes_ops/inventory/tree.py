@@ -26,13 +26,12 @@ _YAML_LINE = re.compile(r"---|[{%]|- |(?:[^\s\[]*[^\s:]|\S+ +):(?:\s|$)")
 
 
 class Tree:
-    """A file that cannot be read makes `intact` false. Scripts and ansible-vault need `run_programs`."""
+    """A file that cannot be read makes `intact` false."""
 
-    def __init__(self, sources: Sources, mistakes: Mistakes, run_programs: bool = True) -> None:
+    def __init__(self, sources: Sources, mistakes: Mistakes) -> None:
         self.intact = True
         self._given = sources
         self._mistakes = mistakes
-        self._run_programs = run_programs
         self._sources = _find(sources)
         paths = [source for source in self._sources if isinstance(source, Path)]
         self.folders = list(dict.fromkeys(path if path.is_dir() else path.parent for path in paths))
@@ -111,19 +110,16 @@ class Tree:
                 raise Unusable(Place(document.file), message) from None
             return next((root for _, root in _yaml(document, printed)), None)
 
-        if self._run_programs:
-            if not (root := ask("--list")):
-                raise Unusable(
-                    Place(document.file), "the script printed nothing for --list. It must print JSON."
-                )
-            yield from ((document, group) for group in listing.read(document, root, partial(ask, "--host")))
+        if not (root := ask("--list")):
+            raise Unusable(Place(document.file), "the script printed nothing for --list. It must print JSON.")
+        yield from ((document, group) for group in listing.read(document, root, partial(ask, "--host")))
 
     def _open(self, path: Path) -> tuple[Document, str]:
         label = self._label(path)
         text = read_text(path, label)
         if encrypted := text.startswith(programs.VAULT_HEADER):
             # Always needed: it may set `hermes`, and leaving those values out would read as dropping them.
-            text = programs.decrypt(text, self._given.vault_ids, Place(label)) if self._run_programs else ""
+            text = programs.decrypt(text, self._given.vault_ids, Place(label))
         return Document(label, self._mistakes, encrypted), text
 
     def _sources_in(self, folder: Path, top: bool = False) -> Iterator[Path]:

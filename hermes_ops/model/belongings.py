@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Wanted(NamedTuple):
+class Sought(NamedTuple):
     """What to look for in one profile."""
 
     skills: dict[str, str]  # name: the digest that it should have

@@ -8,6 +8,9 @@ CheckStatus = Literal["pass", "warn", "fail", "skip"]
 Severity = Literal["high", "medium", "low"]
 
 
+INCONCLUSIVE = "inconclusive"  # the reason of a failure that says nothing of a change
+
+
 class Check(NamedTuple):
     name: str
     status: CheckStatus

@@ -42,8 +42,8 @@ class SkillsCopy(NamedTuple):
     without: list[str]
 
 
-class Archive(NamedTuple):
+class ArchiveProfile(NamedTuple):
     profile: str
 
 
-Chore = Union[RoutineEdit, SnapshotEdit, SkillEdit, SkillsCopy, Archive]
+Chore = Union[RoutineEdit, SnapshotEdit, SkillEdit, SkillsCopy, ArchiveProfile]

@@ -41,7 +41,7 @@ class Container(NamedTuple):
     compose: Compose | None  # its file is Compose's own comma-separated list
 
 
-class Wanted(NamedTuple):
+class ContainerName(NamedTuple):
     """How the inventory names a container: by name, by its Compose service, or only by the home it mounts."""
 
     name: str | None

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from hermes_ops.model.belongings import Belongings, Wanted
+from hermes_ops.model.address import Address
+from hermes_ops.model.belongings import Belongings, Sought
 from hermes_ops.model.container import Engine
 from hermes_ops.model.firewall import FirewallFacts
 from hermes_ops.model.record import Record
@@ -16,14 +17,6 @@ class Site(NamedTuple):
     home: str = "~/.hermes"
     bin: str | None = None
     user: str | None = None
-
-
-class Address(NamedTuple):
-    host: str
-    port: int
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 class Supervision(NamedTuple):
@@ -42,6 +35,10 @@ class Supervision(NamedTuple):
             return f"launchd job {self.unit}"
         return "detached process" if self.kind == "process" else f"{self.kind} supervisor"
 
+    @property
+    def manner(self) -> str:
+        return "as a detached process" if self.kind == "process" else f"through the {self}"
+
 
 class ServeQuery(NamedTuple):
     binds: list[str]  # where it is wanted, then where one that something else runs might be
@@ -55,7 +52,7 @@ class Query(NamedTuple):
     supervision: dict[str, Supervision]  # by declared profile
     addresses: list[str]  # does the host have these?
     ports: list[Address]  # are these free?
-    wanted: dict[str, Wanted]  # by declared profile
+    wanted: dict[str, Sought]  # by declared profile
     serve: ServeQuery | None = None
     firewall: bool = False  # could we run one?
     public: tuple[str, ...] = ()  # are these an overlay network's all the same?

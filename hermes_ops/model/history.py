@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class PastApply(NamedTuple):
     """All that one run changed on one host."""
 
     run: str  # the same on every host that took part

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from hermes_ops.model.facts import Address, Supervision
+from hermes_ops.model.address import Address
+from hermes_ops.model.facts import Supervision
 from hermes_ops.model.secret import Secret
 
 

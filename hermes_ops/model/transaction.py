@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, Union
 
+from hermes_ops.model.address import Address
 from hermes_ops.model.chores import Chore, CopyOf
-from hermes_ops.model.facts import Address, Query, Supervision
+from hermes_ops.model.facts import Query, Supervision
 from hermes_ops.model.firewall import FirewallStep
 from hermes_ops.model.record import Claim, Place, Stamp
 from hermes_ops.model.secret import Secret
@@ -49,6 +50,10 @@ class Edits(NamedTuple):
     chores: list[Chore]
     serve: ServeStep | None = None
     firewall: FirewallStep | None = None
+
+    @classmethod
+    def none(cls) -> Edits:
+        return cls([], {}, {}, [], [], [], [], [])
 
 
 class Transaction(NamedTuple):

@@ -8,7 +8,6 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.facts import Query
 from hermes_ops.model.probe import Subject
 
-INCONCLUSIVE = "inconclusive"
 Outcome = Literal[
     "updated",
     "available",

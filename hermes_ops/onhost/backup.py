@@ -19,7 +19,7 @@ from urllib.parse import quote
 from hermes_ops.hermes import cron, layout
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.facts import Site
-from hermes_ops.onhost import files, progress, record
+from hermes_ops.onhost import files, progress, stored
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.lock import locked
 
@@ -126,7 +126,7 @@ def _write(home: Home, label: str, paths: list[str], keep: int) -> Archive:
     os.makedirs(home.ours(FOLDER), 0o700, exist_ok=True)
     name, draft = new_name(home.ours(FOLDER), label), home.ours(FOLDER, "draft")
     manifest: dict[str, Any] = {
-        "format": record.FORMAT,
+        "format": stored.FORMAT,
         "hermes": str(home.installation()),
         "files": {},
         "links": {},

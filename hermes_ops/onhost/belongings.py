@@ -9,19 +9,18 @@ import time
 from typing import Any
 
 from hermes_ops.hermes import cron, layout
-from hermes_ops.model.belongings import Belongings, Folder, Job, Wanted
+from hermes_ops.model.belongings import Belongings, Folder, Job, Sought
 from hermes_ops.model.record import Claim
-from hermes_ops.onhost import files, record
+from hermes_ops.onhost import files, stored
 from hermes_ops.onhost.home import Home
 
-SIGNATURES = "skills.json"
 _MAX_JOBS_BYTES = 64 * 1024 * 1024
 _TICK_SECONDS = 60
 
 
-def survey(home: Home, profile: str, wanted: Wanted | None, claims: list[Claim]) -> Belongings:
+def survey(home: Home, profile: str, wanted: Sought | None, claims: list[Claim]) -> Belongings:
     """Of skills and scripts, those that are wanted or that an earlier apply left."""
-    wanted = wanted or Wanted({}, [], None)
+    wanted = wanted or Sought({}, [], None)
     ours = [claim for claim in claims if claim.profile == profile]
     auth = files.peek_json(home.path(profile, layout.AUTH))
     stores = [auth.get("providers"), auth.get("credential_pool")]
@@ -62,7 +61,7 @@ def survey(home: Home, profile: str, wanted: Wanted | None, claims: list[Claim])
 
 def load_signatures(home: Home) -> dict[str, list[str]]:
     """By folder, its signature and digest when it was installed, which spare reading it again."""
-    return dict((record.load_versioned(home.ours(SIGNATURES)) or {}).get("folders", {}))
+    return dict(stored.load(home, stored.SKILL_SIGNATURES).get("folders", {}))
 
 
 def _skill(path: str, wanted: str | None, installed: list[str] | None) -> Folder:

@@ -11,9 +11,9 @@ import time
 from typing import Any, NamedTuple
 
 from hermes_ops.hermes import layout
-from hermes_ops.model.chores import Archive, Chore, RoutineEdit, SkillEdit, SkillsCopy, SnapshotEdit
+from hermes_ops.model.chores import ArchiveProfile, Chore, RoutineEdit, SkillEdit, SkillsCopy, SnapshotEdit
 from hermes_ops.model.errors import HostError
-from hermes_ops.onhost import belongings, files, folders, jobs, record
+from hermes_ops.onhost import belongings, folders, jobs, stored
 from hermes_ops.onhost.home import Home
 
 _SCRATCH = "scratch"
@@ -41,7 +41,7 @@ class Chores:
             key=lambda c: (clones.index(c.profile) if c.profile in clones else -1, isinstance(c, SkillEdit)),
         )
         self._filled = [(chore, self._swap(chore, index)) for index, chore in enumerate(filled)]
-        self._archived = [self._swap(chore, 0) for chore in chores if isinstance(chore, Archive)]
+        self._archived = [self._swap(chore, 0) for chore in chores if isinstance(chore, ArchiveProfile)]
 
     def notes(self) -> dict[str, Any]:
         """For the journal, and from there for `take_back`."""
@@ -63,8 +63,7 @@ class Chores:
                 signatures[swap.path] = [folders.signature(swap.path), folders.summary(chore.files)]
         if signatures:
             known = {**belongings.load_signatures(self._home), **signatures}
-            document = {"format": record.FORMAT, "folders": known}
-            files.replace_json(self._home.ours(belongings.SIGNATURES), document)
+            stored.save(self._home, stored.SKILL_SIGNATURES, {"folders": known})
         jobs.apply(self._patches)
 
     def archive(self) -> None:
@@ -77,9 +76,9 @@ class Chores:
     def tidy(self) -> None:
         shutil.rmtree(self._home.ours(_SCRATCH), ignore_errors=True)
 
-    def _swap(self, chore: SkillEdit | SkillsCopy | Archive, index: int) -> Swap:
+    def _swap(self, chore: SkillEdit | SkillsCopy | ArchiveProfile, index: int) -> Swap:
         path, folder = _target(self._home, chore), f"{self._stamp}-{chore.profile}"
-        if isinstance(chore, Archive):
+        if isinstance(chore, ArchiveProfile):
             aside = self._home.ours("archive", folder)
         elif isinstance(chore, SkillEdit) and chore.keep:
             aside = self._home.ours("skills", folder, chore.name)
@@ -106,7 +105,7 @@ class Chores:
 
 def take_back(notes: dict[str, Any]) -> list[str]:
     """Safe to repeat, from any point. Returns the files that could not be put back."""
-    for path, aside, rejected in reversed(notes["swaps"]):
+    for path, aside, rejected in reversed(notes.get("swaps", [])):
         if aside and not os.path.lexists(aside):
             continue
         # Kept, because after a crash the bot may have worked in it for days.
@@ -115,7 +114,7 @@ def take_back(notes: dict[str, Any]) -> list[str]:
         if aside:
             _move(aside, path)
     left = []
-    for patch in (jobs.Patch(*row) for row in reversed(notes["jobs"])):
+    for patch in (jobs.Patch(*row) for row in reversed(notes.get("jobs", []))):
         try:
             jobs.take_back(patch)
         except (HostError, OSError):
@@ -123,8 +122,8 @@ def take_back(notes: dict[str, Any]) -> list[str]:
     return left
 
 
-def _target(home: Home, chore: SkillEdit | SkillsCopy | Archive) -> str:
-    if isinstance(chore, Archive):
+def _target(home: Home, chore: SkillEdit | SkillsCopy | ArchiveProfile) -> str:
+    if isinstance(chore, ArchiveProfile):
         return home.path(chore.profile)
     return home.path(chore.profile, layout.SKILLS, *([chore.name] if isinstance(chore, SkillEdit) else []))
 

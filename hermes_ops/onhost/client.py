@@ -6,6 +6,8 @@ import http.client
 import ipaddress
 import json
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -39,6 +41,8 @@ class Reply(NamedTuple):
 
 
 class Client:
+    how_to_start = "Apply to the destination, which opens its API server."
+
     def __init__(self, url: str, key: str) -> None:
         self.url = url
         self._parts = urlsplit(url)
@@ -70,20 +74,35 @@ class Client:
     def request(
         self, method: str, path: str, body: object = None, *, keyed: bool = True, timeout: float = 30
     ) -> Reply:
-        headers = {"Content-Type": "application/json"}
+        headers = {"Authorization": f"Bearer {self._key}"} if keyed else {}
+        return self._exchange(method, path, body, headers, timeout)[0]
+
+    def _exchange(
+        self, method: str, path: str, body: object, headers: dict[str, str], timeout: float
+    ) -> tuple[Reply, http.client.HTTPMessage]:
+        with self._connection(timeout, private=bool(body or headers)) as connection:
+            payload = None if body is None else json.dumps(body).encode()
+            connection.request(
+                method, self._path(path), payload, {"Content-Type": "application/json", **headers}
+            )
+            response = connection.getresponse()
+            return Reply(response.status, json_object(response.read(MAX_REPLY_BYTES))), response.headers
+
+    def _path(self, path: str) -> str:
+        return self._parts.path.rstrip("/") + path
+
+    @contextmanager
+    def _connection(self, timeout: float, private: bool) -> Iterator[http.client.HTTPConnection]:
+        """A `private` one is to carry a secret."""
         connection = self._connect()
         try:
-            if keyed:
+            if private:
                 self._require_private(connection.sock)
-                headers["Authorization"] = f"Bearer {self._key}"
             connection.sock.settimeout(timeout)
-            payload = None if body is None else json.dumps(body).encode()
-            connection.request(method, self._parts.path.rstrip("/") + path, payload, headers)
-            response = connection.getresponse()
-            return Reply(response.status, json_object(response.read(MAX_REPLY_BYTES)))
+            yield connection
         except socket.timeout:
             raise Fault("timeout", f"{self.url} did not answer in {timeout:g} s.", "Read its logs.") from None
-        except (OSError, http.client.HTTPException) as error:
+        except (OSError, ValueError, http.client.HTTPException) as error:
             detail = f"{self.url} broke off or did not speak HTTP ({type(error).__name__})."
             raise Fault("not_hermes", detail, "See what listens on that port.") from None
         finally:
@@ -95,8 +114,7 @@ class Client:
             connection = kind(self._parts.hostname or "", self._parts.port, timeout=CONNECT_TIMEOUT)
             connection.connect()
         except ConnectionRefusedError:
-            fix = "Apply to the destination, which opens its API server."
-            raise Fault("refused", f"Nothing listens at {self.url}.", fix) from None
+            raise Fault("refused", f"Nothing listens at {self.url}.", self.how_to_start) from None
         except ValueError as error:  # a certificate that does not verify is one too
             why = getattr(error, "verify_message", "not a valid URL")
             raise Fault(

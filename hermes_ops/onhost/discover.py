@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hermes_ops.hermes.serve import DEFAULT_PORT
+from hermes_ops.model.address import Address
 from hermes_ops.model.errors import HostError
-from hermes_ops.model.facts import Address, Site, Supervision
+from hermes_ops.model.facts import Site, Supervision
 from hermes_ops.model.serve import Server
 from hermes_ops.onhost import account, network, serve
 from hermes_ops.onhost.home import open_home

@@ -10,7 +10,7 @@ import json
 import os
 from typing import Any
 
-from hermes_ops.model.container import DOCKER_FOLDERS, Compose, Container, Engine, Published, Wanted
+from hermes_ops.model.container import DOCKER_FOLDERS, Compose, Container, ContainerName, Engine, Published
 from hermes_ops.model.errors import HostError, Refused, Unreachable
 from hermes_ops.model.facts import Site
 from hermes_ops.onhost import account, network
@@ -61,7 +61,7 @@ def stop(container: Container) -> None:
     run("stop", "-t", str(STOP_SECONDS), container.id, timeout=2 * STOP_SECONDS)
 
 
-def locate(wanted: Wanted, addresses: list[str]) -> Engine:
+def locate(wanted: ContainerName, addresses: list[str]) -> Engine:
     """All that a run needs to know from outside."""
     container = find(wanted.name, wanted.compose, wanted.home)
     if wanted.home == Site().home:

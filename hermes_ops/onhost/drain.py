@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import time
+from typing import TYPE_CHECKING
 
 from hermes_ops.hermes import api, layout
 from hermes_ops.model.errors import Refused
 from hermes_ops.onhost import files, gateway, network, processes, progress
 from hermes_ops.onhost.home import Home
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 _PRINCIPAL = "hermes-ops"
 _ACKNOWLEDGE_TIMEOUT = 30
@@ -20,7 +23,7 @@ class Drain:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._watchdogs: dict[str, subprocess.Popen[bytes]] = {}
+        self._watchdogs: dict[str, Popen[bytes]] = {}
 
     def __enter__(self) -> Drain:
         return self
@@ -47,6 +50,8 @@ class Drain:
             watchdog.communicate()
 
     def _mark(self, profile: str) -> None:
+        import subprocess
+
         clear_leftover(self._home, profile)
         path = self._home.path(profile, layout.DRAIN_MARKER)
         if os.path.exists(path):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from hermes_ops.hermes import envfile, layout
+from hermes_ops.model.address import Address
 from hermes_ops.model.container import INSIDE
 from hermes_ops.model.facts import (
-    Address,
     Env,
     Facts,
     File,
@@ -19,7 +19,7 @@ from hermes_ops.model.facts import (
 )
 from hermes_ops.model.firewall import FirewallFacts
 from hermes_ops.model.secret import fingerprint
-from hermes_ops.onhost import account, belongings, files, gateway, installation, network, record
+from hermes_ops.onhost import account, belongings, files, gateway, installation, network, record, stored
 from hermes_ops.onhost.home import Home, open_home, peek_env
 from hermes_ops.onhost.supervisors import choose, systemd
 
@@ -40,8 +40,8 @@ def observe(query: Query) -> Facts:
         lingers=systemd.lingers(),
         own_folder=os.path.expanduser("~"),
         is_root=os.getuid() == 0,
-        restoring=os.path.exists(home.ours("restore.json")),
-        updating=os.path.exists(home.ours("update.json")),
+        restoring=stored.exists(home, stored.RESTORE),
+        updating=stored.exists(home, stored.UPDATE),
         on_pin=not (found and query.pin) or installation.is_at(found, query.pin),
         profiles={
             name: _profile(home, name, query, services.get(os.path.realpath(home.path(name)), []))
@@ -56,8 +56,8 @@ def observe(query: Query) -> Facts:
         busy_ports=[port for port in ports if network.is_busy(port)],
         record=recorded,
         record_stamp=record.stamp(document),
-        interrupted=os.path.exists(home.ours("journal.json")),
-        firewall=_firewall(home) if query.firewall or os.path.exists(home.ours("firewall.json")) else None,
+        interrupted=stored.exists(home, stored.JOURNAL),
+        firewall=_firewall(home) if query.firewall or stored.exists(home, stored.FIREWALL) else None,
         overlays=_overlays(query.public) if query.public else (),
         serve=_serve(home, query),
     )
@@ -82,11 +82,11 @@ def stamp(home: Home, profile: str, salt: str) -> str:
 
 
 def _serve(home: Home, query: Query) -> ServeFacts | None:
-    if not (query.serve or os.path.exists(home.ours("serve.json"))):
+    if not (query.serve or stored.exists(home, stored.SERVE)):
         return None
-    from hermes_ops.onhost.serve_state import Standing
+    from hermes_ops.onhost.serve_state import DeclaredServe
 
-    return Standing(home, query.serve).facts()
+    return DeclaredServe(home, query.serve).facts()
 
 
 def _profile(home: Home, name: str, query: Query, services: list[Supervision]) -> ProfileFacts:

@@ -79,9 +79,15 @@ class Home:
 
 def peek_env(folder: str) -> dict[str, str]:
     try:
-        return envfile.read(files.read(os.path.join(folder, layout.ENV)) or b"").values
+        return dict(_values_in(files.read(os.path.join(folder, layout.ENV)) or b""))
     except (OSError, envfile.EnvError):
         return {}
+
+
+@functools.lru_cache(maxsize=64)
+def _values_in(content: bytes) -> dict[str, str]:
+    """A caller with fifty peers would else parse their fifty keys for each."""
+    return envfile.read(content).values
 
 
 @functools.cache

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import shutil
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hermes_ops.hermes import envfile, layout
 from hermes_ops.model.facts import Supervision
 from hermes_ops.model.secret import digest
-from hermes_ops.onhost import chores, files, record
+from hermes_ops.onhost import files, stored
 from hermes_ops.onhost.home import Home
 
 # Latin-1 maps bytes to JSON text and back, one to one.
@@ -45,7 +44,6 @@ def save(home: Home, journal: Journal) -> None:
         return None if content is None else content.decode(_BYTES)
 
     document = {
-        "format": record.FORMAT,
         "id": journal.id,
         "folders": journal.folders,
         "chores": journal.chores,
@@ -54,9 +52,9 @@ def save(home: Home, journal: Journal) -> None:
             {**before._asdict(), "supervision": before.supervision._asdict()} for before in journal.gateways
         ],
     }
-    files.replace_json(home.ours("journal.json"), document)
+    stored.save(home, stored.JOURNAL, document)
     # A second name for each old file, so that going back needs no room on the disk.
-    shutil.rmtree(home.ours(_OLD), ignore_errors=True)
+    _drop_second_names(home)
     os.mkdir(home.ours(_OLD), 0o700)
     for write in journal.writes:
         with suppress(OSError):
@@ -67,12 +65,19 @@ def _second_name(home: Home, path: str) -> str:
     return home.ours(_OLD, digest(path))
 
 
+def _drop_second_names(home: Home) -> None:
+    with suppress(OSError):
+        for name in os.listdir(home.ours(_OLD)):
+            os.unlink(home.ours(_OLD, name))
+        os.rmdir(home.ours(_OLD))
+
+
 def load(home: Home) -> Journal | None:
     def content(text: str | None) -> bytes | None:
         return None if text is None else text.encode(_BYTES)
 
-    document = record.load_versioned(home.ours("journal.json"))
-    if document is None:
+    document = stored.load(home, stored.JOURNAL)
+    if not document:
         return None
     return Journal(
         document["id"],
@@ -84,12 +89,14 @@ def load(home: Home) -> Journal | None:
 
 
 def close(home: Home) -> None:
-    files.discard(home.ours("journal.json"))
-    shutil.rmtree(home.ours(_OLD), ignore_errors=True)
+    stored.discard(home, stored.JOURNAL)
+    _drop_second_names(home)
 
 
 def restore_files(home: Home, journal: Journal) -> list[str]:
     """Put back what is still as we left it. Returns the files that someone else has edited since."""
+    from hermes_ops.onhost import chores
+
     edited = chores.take_back(journal.chores)
     for path, old, new in reversed(journal.writes):
         files.discard(files.draft_of(path))

@@ -1,11 +1,11 @@
 """What our modules get for `typing` on a host, where nothing reads a type.
 
-The real module, and its checking of each NamedTuple's fields, would cost more than observing the host.
+The real module, and the code that it compiles for each NamedTuple, would be a quarter of a host's work.
 """
 
 from __future__ import annotations
 
-from collections import namedtuple
+from operator import itemgetter
 
 TYPE_CHECKING = False
 
@@ -18,19 +18,25 @@ class _Hint:
 Any = ClassVar = IO = Iterator = Literal = Match = Optional = Pattern = Sequence = Union = _Hint()
 
 
-class _MakesTuples(type):
-    def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, object]) -> type:  # type: ignore[misc]
-        if not bases:
-            return super().__new__(cls, name, bases, body)
-        fields = list(type(name, (), body).__annotations__)
-        made = namedtuple(name, fields, defaults=[body[field] for field in fields if field in body])  # type: ignore[misc]
-        for key in body.keys() - {*fields, "__classdictcell__"}:
-            setattr(made, key, body[key])
-        return made
+class NamedTuple(tuple[object, ...]):
+    _fields: tuple[str, ...]
+    _field_defaults: dict[str, object]
 
+    def __init_subclass__(cls) -> None:
+        cls._fields = tuple(cls.__annotations__)
+        cls._field_defaults = {name: vars(cls)[name] for name in cls._fields if name in vars(cls)}
+        for position, name in enumerate(cls._fields):
+            setattr(cls, name, property(itemgetter(position)))
 
-class NamedTuple(metaclass=_MakesTuples):
-    pass
+    def __new__(cls, /, *values: object, **named: object) -> NamedTuple:
+        given = {**cls._field_defaults, **dict(zip(cls._fields, values)), **named}
+        return super().__new__(cls, [given[name] for name in cls._fields])
+
+    def _asdict(self) -> dict[str, object]:
+        return dict(zip(self._fields, self))
+
+    def _replace(self, /, **changes: object) -> NamedTuple:
+        return type(self)(**{**self._asdict(), **changes})
 
 
 def __getattr__(name: str) -> object:

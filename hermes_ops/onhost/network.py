@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import _socket as socket  # the module around it spends a tenth of an observation on building enums
 import errno
 import re
-import _socket as socket  # the module around it spends a tenth of an observation on building enums
 import sys
 from contextlib import closing
 
-from hermes_ops.model.facts import Address
+from hermes_ops.model.address import Address
 from hermes_ops.onhost import account, files, processes
 from hermes_ops.onhost.installation import USUAL_FOLDERS
 

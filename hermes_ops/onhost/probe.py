@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 from hermes_ops.hermes import api
 from hermes_ops.model.check import Check, CheckStatus
@@ -88,12 +89,13 @@ def attempt(name: str, endpoint: Endpoint, look: Callable[[], str]) -> Check:
 
 
 def _check(home: Home, endpoint: Endpoint) -> list[Check]:
+    keyed = cache(lambda: client_for(home, endpoint))
     # In this order, so that only something that calls itself Hermes is shown the key.
     looks = {
         "health": lambda: _health(Client(endpoint.url, "")),
-        "readiness": lambda: _readiness(client_for(home, endpoint)),
-        "models": lambda: _models(client_for(home, endpoint), endpoint.model),
-        "capabilities": lambda: _capabilities(client_for(home, endpoint)),
+        "readiness": lambda: _readiness(keyed()),
+        "models": lambda: _models(keyed(), endpoint.model),
+        "capabilities": lambda: _capabilities(keyed()),
     }
     checks: list[Check] = []
     for name, look in looks.items():

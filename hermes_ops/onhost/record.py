@@ -4,45 +4,23 @@ from __future__ import annotations
 
 import json
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hermes_ops.hermes import layout
-from hermes_ops.model.errors import Refused
 from hermes_ops.model.record import Claim, Debt, Record, Stamp
 from hermes_ops.model.secret import digest, salted
-from hermes_ops.onhost import files
+from hermes_ops.onhost import stored
 from hermes_ops.onhost.home import Home, peek_env
+from hermes_ops.onhost.stored import Document
 
 if TYPE_CHECKING:
     from hermes_ops.model.transaction import Transaction
 
-FORMAT = 1
 HISTORY_LENGTH = 100
-_MAX_BYTES = 64 * 1024 * 1024
-
-Document = dict[str, Any]
-
-
-def load_versioned(path: str) -> Document | None:
-    content = files.read(path, _MAX_BYTES)
-    if content is None:
-        return None
-    try:
-        document: Document = json.loads(content)
-        newer = document["format"] > FORMAT
-    except (ValueError, TypeError, KeyError):
-        fix = "Move it away. The next apply then adopts the declared values as they are."
-        raise Refused("record", f"{path} is damaged.", fix, "damaged") from None
-    if newer:
-        raise Refused(
-            "record", f"{path} was written by a newer hermes-ops.", "Upgrade hermes-ops.", "newer_format"
-        )
-    return document
 
 
 def load(home: Home) -> Document:
     empty: Document = {
-        "format": FORMAT,
         "fleet": None,
         "last": None,
         "claims": [],
@@ -50,11 +28,11 @@ def load(home: Home) -> Document:
         "unproven": [],
         "history": [],
     }
-    return load_versioned(home.ours("record.json")) or empty
+    return stored.load(home, stored.RECORD) or empty
 
 
 def save(home: Home, document: Document) -> None:
-    files.replace_json(home.ours("record.json"), document)
+    stored.save(home, stored.RECORD, document)
 
 
 def last_id(document: Document) -> int:

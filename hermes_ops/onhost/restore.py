@@ -11,16 +11,16 @@ from contextlib import suppress
 from typing import Any
 
 from hermes_ops.hermes import api, envfile, layout
+from hermes_ops.hermes.names import PEER_PREFIX
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.facts import Query, Site
-from hermes_ops.onhost import backup, files, progress, record, undo
+from hermes_ops.onhost import backup, files, progress, stored, undo
 from hermes_ops.onhost.drain import clear_leftover
 from hermes_ops.onhost.home import Home, open_home, peek_env
 from hermes_ops.onhost.lock import locked
 from hermes_ops.onhost.services import Running, Services
 from hermes_ops.onhost.supervisors.docker import CONTAINER
 
-JOURNAL = "restore.json"
 _STAGE, _REPLACED = "restoring", "replaced"
 _REPLACED_KEPT = 5
 _BESIDE_A_DATABASE = ("-wal", "-shm", "-journal")
@@ -58,11 +58,11 @@ def restore(query: Query, name: str, holder: str, drain_timeout: float) -> str:
                 entry["new"] = [
                     each for each in manifest["files"] if not os.path.lexists(f"{home.root}/{each}")
                 ]
-                files.replace_json(home.ours(JOURNAL), {"format": record.FORMAT, **entry})
+                stored.save(home, stored.RESTORE, entry)
                 _swap_in(home, services, manifest, entry)
         finally:
             shutil.rmtree(home.ours(_STAGE), ignore_errors=True)
-        files.discard(home.ours(JOURNAL))
+        stored.discard(home, stored.RESTORE)
         for old in files.names_in(home.ours(_REPLACED))[:-_REPLACED_KEPT]:
             shutil.rmtree(home.ours(_REPLACED, old), ignore_errors=True)
     return aside
@@ -76,7 +76,7 @@ def settle(site: Site, holder: str) -> None:
 
 def _settle(home: Home) -> None:
     """Take back a restore that was killed."""
-    if entry := record.load_versioned(home.ours(JOURNAL)):
+    if entry := stored.load(home, stored.RESTORE):
         progress.say("taking back an interrupted restore")
         services = Services(home, Running.from_json(entry["running"]))
         for profile in services.running.gateways:
@@ -151,7 +151,7 @@ def _keep_current_keys(folder: str, staged: str) -> None:
         names = (
             name
             for name in {*envfile.read(content).values, *now}
-            if name == api.KEY or name.startswith("HERMES_PEER_")
+            if name == api.KEY or name.startswith(PEER_PREFIX)
         )
         files.replace(staged, envfile.edit(content, {name: now.get(name) for name in names}))
 
@@ -181,7 +181,7 @@ def _take_back(home: Home, services: Services, entry: dict[str, Any]) -> str:
             if os.path.exists(kept + ending):
                 _copy_whole(kept + ending, path + ending)
     failures = services.restart()
-    files.discard(home.ours(JOURNAL))
+    stored.discard(home, stored.RESTORE)
     shutil.rmtree(home.ours(_STAGE), ignore_errors=True)
     return f"The files were put back, but: {failures[0].detail}" if failures else "Everything was put back."
 
@@ -192,9 +192,7 @@ def _unpack(home: Home, name: str, stage: str | None) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(path) as archive:
             manifest: dict[str, Any] = json.loads(archive.read(backup.MANIFEST))
-            if manifest["format"] > record.FORMAT:
-                detail = f"{path} was written by a newer hermes-ops."
-                raise Refused("backup", detail, "Upgrade hermes-ops.", "newer_format")
+            stored.require_readable(manifest, path, "backup")
             if not all(map(_stays_inside, [*manifest["files"], *manifest["links"]])):
                 raise ValueError
             if stage:

@@ -7,14 +7,14 @@ import re
 import socket
 from typing import Literal, NamedTuple
 
-from hermes_ops.model.facts import Address
+from hermes_ops.model.address import Address
 from hermes_ops.onhost import account
 
 _PATIENCE = 4  # Linux takes 3 s to find that a neighbour is not there
 _OVERLAY = r"tailscale|zt|feth|wg|utun"
 
 
-class Route(NamedTuple):
+class Reach(NamedTuple):
     # `refused` is a route too: the far host said that nothing listens yet.
     outcome: Literal["open", "refused", "silent", "no_route", "no_name"]
     address: str | None = None
@@ -33,17 +33,17 @@ def source_for(address: Address) -> str | None:
         return None
 
 
-def route_to(address: Address) -> Route:
+def route_to(address: Address) -> Reach:
     """Opens a connection and sends nothing on it."""
     try:
         found = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        return Route("no_name")
+        return Reach("no_name")
     for *_, place in found:
         target = Address(str(place[0]), address.port)
         if source := source_for(target):
-            return Route(_knock(target), target.host, source)
-    return Route("no_route")
+            return Reach(_knock(target), target.host, source)
+    return Reach("no_route")
 
 
 def _knock(address: Address) -> Literal["open", "refused", "silent", "no_route"]:

@@ -18,7 +18,7 @@ _NEVER = "2999-01-01T00:00:00+00:00"
 _MOST_OUTPUT = 64 * 1024
 
 
-class Standing(NamedTuple):
+class JobState(NamedTuple):
     profile: str
     name: str  # a routine's own, or the whole name of a job made by hand
     id: str
@@ -31,12 +31,12 @@ class Standing(NamedTuple):
     delivery_error: str | None
 
 
-def listing(site: Site) -> list[Standing]:
+def listing(site: Site) -> list[JobState]:
     home = open_home(site)
-    return [_standing(home, profile, job) for profile in home.profiles() for job in _jobs(home, profile)]
+    return [_state(home, profile, job) for profile in home.profiles() for job in _jobs(home, profile)]
 
 
-def trial(site: Site, profile: str, name: str) -> tuple[Standing, str]:
+def trial(site: Site, profile: str, name: str) -> tuple[JobState, str]:
     """Runs a copy, because Hermes moves a job's schedule when it runs it. Returns its output too."""
     home = open_home(site)
     names = (name, cron.job_name(profile, name))
@@ -73,7 +73,7 @@ def trial(site: Site, profile: str, name: str) -> tuple[Standing, str]:
         shutil.rmtree(outputs, ignore_errors=True)
     if not after.get("last_status"):
         after = {**after, "last_status": "error", "last_error": f"Hermes did not run it: {done.last_line}"}
-    return _standing(home, profile, after), home.mask(output)[:_MOST_OUTPUT]
+    return _state(home, profile, after), home.mask(output)[:_MOST_OUTPUT]
 
 
 def _jobs(home: Home, profile: str) -> list[dict[str, Any]]:
@@ -84,7 +84,7 @@ def _jobs(home: Home, profile: str) -> list[dict[str, Any]]:
         raise HostError("routines", detail, "Mend the file on the host.", "unusable_file", profile) from None
 
 
-def _standing(home: Home, profile: str, job: dict[str, Any]) -> Standing:
+def _state(home: Home, profile: str, job: dict[str, Any]) -> JobState:
     def text(key: str) -> str | None:
         return str(job[key]) if job.get(key) else None
 
@@ -93,4 +93,4 @@ def _standing(home: Home, profile: str, job: dict[str, Any]) -> Standing:
     name = known.name.removeprefix(cron.job_name(profile, ""))
     times = text("next_run_at"), text("last_run_at"), text("last_status")
     error, undelivered = (said and home.redact(said) for said in errors)
-    return Standing(profile, name, known.id, known.schedule, known.enabled, *times, error, undelivered)
+    return JobState(profile, name, known.id, known.schedule, known.enabled, *times, error, undelivered)

@@ -14,8 +14,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hermes_ops.hermes import serve
+from hermes_ops.model.address import Address
 from hermes_ops.model.errors import HostError
-from hermes_ops.model.facts import Address, Supervision
+from hermes_ops.model.facts import Supervision
 from hermes_ops.model.serve import Server
 from hermes_ops.onhost import account, files, gateway, network, processes
 from hermes_ops.onhost.home import Home
@@ -123,13 +124,9 @@ def restart(supervisor: Supervisor) -> dict[str, Any]:
     raise HostError("serve", detail, f"Read {supervisor.log_hint()} on the host.", reason, supervisor.profile)
 
 
-def reachable(listener: Address) -> Address:
-    return listener._replace(host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listener.host, listener.host))
-
-
 def status(listener: Address) -> dict[str, Any] | None:
     """The public `/api/status` of a serve on this machine. None if anything else, or nothing, answers."""
-    address = reachable(listener)
+    address = listener.from_inside
     try:
         with socket.create_connection(address, timeout=10) as connection:
             connection.sendall(f"GET /api/status HTTP/1.0\r\nHost: {address}\r\n\r\n".encode())

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import base64
-import http.client
 import io
-import json
 import os
-import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from hermes_ops.model.serve import Login
 from hermes_ops.onhost.client import Client, Fault, Reply, json_object
 
 _TIMEOUT = 30
-_MAX_BYTES = 1 << 20
+_MAX_FRAME_BYTES = 1 << 20
 _MAX_FRAMES = 20
 _CLOSE_OPCODE = 8
 _CLOSE_FRAME = b"\x88\x80\0\0\0\0"
@@ -28,12 +24,14 @@ _cookies: dict[tuple[str, Login], str] = {}
 
 
 class ServeClient(Client):
+    how_to_start = "Apply, or start `hermes serve` where something else runs it."
+
     def __init__(self, url: str, login: Login) -> None:
         super().__init__(url, "")
         self.login = login
 
     def status(self) -> dict[str, Any]:
-        reply, _ = self._exchange("GET", "/api/status", None, {})
+        reply = self.request("GET", "/api/status", keyed=False)
         if reply.status == 200 and "auth_required" in reply.body:
             return reply.body
         if reply.status == 400:
@@ -50,7 +48,8 @@ class ServeClient(Client):
             return
         username, password, _ = self.login
         body = {"provider": "basic", "username": username, "password": password and password.reveal()}
-        reply, cookies = self._exchange("POST", "/auth/password-login", body, {})
+        reply, headers = self._exchange("POST", "/auth/password-login", body, {}, _TIMEOUT)
+        cookies = "; ".join(line.partition(";")[0] for line in headers.get_all("Set-Cookie") or ())
         if reply.status == 429:
             raise Fault("rate_limited", f"{self.url} has had too many logins.", "Try again in a minute.")
         if reply.status != 200 or not cookies:
@@ -95,42 +94,6 @@ class ServeClient(Client):
                 raise Fault("not_ready", detail, "Read logs/gui.log in its Hermes home.")
             sock.sendall(_CLOSE_FRAME)
 
-    def _exchange(
-        self, method: str, path: str, body: object, headers: dict[str, str], timeout: float = _TIMEOUT
-    ) -> tuple[Reply, str]:
-        with self._connection(timeout, private=bool(body or headers)) as connection:
-            payload = None if body is None else json.dumps(body).encode()
-            connection.request(
-                method, self._path(path), payload, {"Content-Type": "application/json", **headers}
-            )
-            response = connection.getresponse()
-            cookies = (line.partition(";")[0] for line in response.headers.get_all("Set-Cookie") or ())
-            return Reply(response.status, json_object(response.read(_MAX_BYTES))), "; ".join(cookies)
-
-    def _path(self, path: str) -> str:
-        return urlsplit(self.url).path.rstrip("/") + path
-
-    @contextmanager
-    def _connection(self, timeout: float, private: bool) -> Iterator[http.client.HTTPConnection]:
-        try:
-            connection = self._connect()
-        except Fault as fault:
-            if fault.reason == "refused":
-                fault.fix = "Apply, or start `hermes serve` where something else runs it."
-            raise
-        try:
-            if private:
-                self._require_private(connection.sock)
-            connection.sock.settimeout(timeout)
-            yield connection
-        except socket.timeout:
-            raise Fault("timeout", f"{self.url} did not answer in {timeout:g} s.", "Read its logs.") from None
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            detail = f"{self.url} broke off or did not speak HTTP ({type(error).__name__})."
-            raise Fault("not_hermes", detail, "See what listens on that port.") from None
-        finally:
-            connection.close()
-
 
 def _frames(stream: io.BufferedIOBase) -> Iterator[bytes]:
     for _ in range(_MAX_FRAMES):
@@ -140,7 +103,7 @@ def _frames(stream: io.BufferedIOBase) -> Iterator[bytes]:
         size = head[1] & 0x7F
         if size >= 126:
             size = int.from_bytes(stream.read(2 if size == 126 else 8), "big")
-        if size > _MAX_BYTES:
+        if size > _MAX_FRAME_BYTES:
             return
         yield stream.read(size)
 

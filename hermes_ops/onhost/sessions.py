@@ -12,6 +12,7 @@ from hermes_ops.hermes.names import BOT_CHAT
 from hermes_ops.onhost.client import Client, Fault, Reply
 
 Rows = list[dict[str, Any]]
+TEST_MARK = "[hermes-ops connection test]"
 TURN_TIMEOUT = 600
 _PAGE = 200
 _MAX_PAGES = 500
@@ -24,9 +25,9 @@ class Answer(NamedTuple):
     tokens: int = 0  # 0 if the model never ran, or did not say
 
 
-def find_bot_chat(client: Client) -> str | None:
+def find_bot_chat(client: Client, pages: int = _MAX_PAGES) -> str | None:
     # Newer servers filter by title and can show hidden chats. Older ones ignore both, and are paged through.
-    for page in range(_MAX_PAGES):
+    for page in range(pages):
         query = {"limit": _PAGE, "offset": page * _PAGE, "title": BOT_CHAT, "include_hidden": 1}
         reply = client.get(f"/api/sessions?{urlencode(query)}")
         for row in reply.rows:
@@ -38,13 +39,17 @@ def find_bot_chat(client: Client) -> str | None:
 
 
 def ensure_bot_chat(client: Client) -> str:
-    found = find_bot_chat(client)
-    if found:
+    if found := find_bot_chat(client, pages=1):
         return found
     reply = client.request("POST", "/api/sessions", {"title": BOT_CHAT, "source": "bot_peer_dm"})
-    # It is hidden from the listing, or another caller has just made it. The refusal names it.
+    # It is far down the listing, or hidden, or another caller has just made it. The refusal names it.
     taken = re.search(r"in use by session (\S+)", str(reply.error.get("message")))
-    return taken[1] if reply.status == 400 and taken else _created(client, reply)
+    if not (reply.status == 400 and taken):
+        return _created(client, reply)
+    holder = client.request("GET", _path(taken[1])).body.get("session")
+    # Only the listing tells where a compressed conversation goes on.
+    is_live = isinstance(holder, dict) and not holder.get("end_reason")
+    return taken[1] if is_live else find_bot_chat(client) or taken[1]
 
 
 def chat_aside(client: Client, message: str) -> tuple[Answer, Rows]:

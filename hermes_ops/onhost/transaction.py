@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import os
-import secrets
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from hermes_ops.hermes import api, envfile, layout
+from hermes_ops.hermes import layout
 from hermes_ops.model.check import Check
-from hermes_ops.model.chores import CopyOf
-from hermes_ops.model.errors import HostError, Refused
+from hermes_ops.model.errors import HostError
 from hermes_ops.model.facts import Facts, Query, Site
 from hermes_ops.model.record import Debt
-from hermes_ops.model.secret import Secret
-from hermes_ops.model.transaction import Edits, EnvValue, GatewayStep, Transaction
+from hermes_ops.model.transaction import Edits, GatewayStep, Transaction
 from hermes_ops.onhost import (
     facts,
     files,
@@ -24,16 +21,20 @@ from hermes_ops.onhost import (
     progress,
     record,
     restart,
-    serve_state,
     undo,
+    writes,
 )
-from hermes_ops.onhost.chores import Chores, still_hold
 from hermes_ops.onhost.drain import Drain
-from hermes_ops.onhost.firewall.change import Firewall
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.lock import locked
 from hermes_ops.onhost.supervisors import choose
 from hermes_ops.onhost.supervisors.base import Supervisor
+
+# Each of these is imported only by a transaction that has such a part.
+if TYPE_CHECKING:
+    from hermes_ops.onhost.chores import Chores
+    from hermes_ops.onhost.firewall.change import Firewall
+    from hermes_ops.onhost.serve_change import ServeChange
 
 
 class Outcome(NamedTuple):
@@ -49,7 +50,7 @@ def commit(transaction: Transaction) -> Outcome:
     with locked(home, transaction.stamp.by), Drain(home) as drain:
         undo.settle(home)
         warnings: list[Check] = []
-        serve = serve_state.Change.of(home, transaction)
+        serve = _serve_change(home, transaction)
         if _still_holds(home, transaction):
             warnings += serve.prepare() if serve else []
             for step in steps:
@@ -83,8 +84,35 @@ def _still_holds(home: Home, transaction: Transaction) -> bool:
     same_profiles = all(
         facts.stamp(home, name, salt) == stamp for name, stamp in transaction.expected.items()
     )
-    same_skills = still_hold(home, transaction.edits.chores)
-    return same_profiles and same_skills and record.stamp(record.load(home)) == transaction.record_stamp
+    if transaction.edits.chores:
+        from hermes_ops.onhost import chores
+
+        same_profiles &= chores.still_hold(home, transaction.edits.chores)
+    return same_profiles and record.stamp(record.load(home)) == transaction.record_stamp
+
+
+def _serve_change(home: Home, transaction: Transaction) -> ServeChange | None:
+    if transaction.edits.serve is None:
+        return None
+    from hermes_ops.onhost.serve_change import ServeChange
+
+    return ServeChange(home, transaction.query.serve, transaction.edits.serve)
+
+
+def _firewall(home: Home, edits: Edits) -> Firewall | None:
+    if edits.firewall is None:
+        return None
+    from hermes_ops.onhost.firewall.change import Firewall
+
+    return Firewall(home, edits.firewall)
+
+
+def _chores(home: Home, edits: Edits, number: int) -> Chores | None:
+    if not edits.chores:
+        return None
+    from hermes_ops.onhost.chores import Chores
+
+    return Chores(home, edits.chores, number)
 
 
 def _carry_out(
@@ -92,21 +120,21 @@ def _carry_out(
     transaction: Transaction,
     supervisors: dict[str, Supervisor],
     drain: Drain,
-    serve: serve_state.Change | None,
+    serve: ServeChange | None,
 ) -> bool:
     edits, document = transaction.edits, record.load(home)
-    writes = _writes(home, edits, supervisors, serve.writes() if serve else {})
+    planned = writes.for_edits(home, edits, supervisors, serve.writes() if serve else {})
     if not _still_holds(home, transaction):  # so each write's old content is what was planned on
         return False
     processes = {step.profile: gateway.identity(gateway.live(home, step.profile)) for step in edits.gateways}
     steps = [step for step in edits.gateways if step.profile in supervisors]
-    chores = Chores(home, edits.chores, record.last_id(document) + 1)
+    chores = _chores(home, edits, record.last_id(document) + 1)
     entry = journal.Journal(
         id=record.last_id(document) + 1,
-        folders=_missing_folders(home, edits, writes),
-        writes=writes,
+        folders=writes.missing_folders(home, edits, planned),
+        writes=planned,
         gateways=[journal.Before(step.profile, step.supervision, processes[step.profile]) for step in steps],
-        chores=chores.notes(),
+        chores=chores.notes() if chores else {},
     )
     debts = {
         step.profile: Debt(processes[step.profile], step.reasons)
@@ -114,40 +142,45 @@ def _carry_out(
         if step.action == "owe"
     }
     touched: dict[str, Supervisor] = {}
-    firewall = Firewall(home, edits.firewall)
+    firewall = _firewall(home, edits)
     try:
         journal.save(home, entry)
-        firewall.before()
+        if firewall:
+            firewall.before()
         progress.say("writing")
         for folder in entry.folders:
             os.mkdir(folder, 0o700)
-        for write in writes:
+        for write in planned:
             files.replace_unedited(*write)
-        chores.write()
+        if chores:
+            chores.write()
         _keep_replaced_souls(home, entry)
         history.keep(home, entry.id, transaction.reversals)
         committed = record.after(home, document, transaction, debts)
         for step in sorted(steps, key=partial(_turn_of, home)):
-            if step.action != "stop":
+            if chores and step.action != "stop":
                 chores.archive()
             touched[step.profile] = supervisors[step.profile]
             restart.perform(step, supervisors[step.profile], drain)
         if serve:
             serve.perform()
-        firewall.after()
-        chores.archive()
+        if firewall:
+            firewall.after()
+        if chores:
+            chores.archive()
         record.save(home, committed)
     except (HostError, OSError) as error:
         drain.release_all()
         check = files.as_check(error)
         undoing = partial(undo.undo, home, entry, touched)
         undone = serve.undo_around(undoing) if serve else undoing()
-        undone += firewall.undo()
+        undone += firewall.undo() if firewall else ""
         if isinstance(error, files.Edited):
             return False
         raise HostError.of(check._replace(detail=f"{check.detail} {undone}")) from None
     journal.close(home)
-    chores.tidy()
+    if chores:
+        chores.tidy()
     return True
 
 
@@ -156,53 +189,6 @@ def _turn_of(home: Home, step: GatewayStep) -> tuple[bool, ...]:
     entry = gateway.live(home, step.profile)
     serves_others = entry and gateway.state(home, step.profile, entry).get("served_profiles")
     return step.action != "stop", not serves_others, step.opens is not None
-
-
-def _writes(
-    home: Home, edits: Edits, supervisors: dict[str, Supervisor], others: dict[str, bytes]
-) -> list[journal.Write]:
-    contents = {
-        home.path(*place): None if text is None else text.encode() for place, text in edits.files.items()
-    }
-    for profile, values in edits.env.items():
-        path = home.path(profile, layout.ENV)
-        changes = {name: _value(home, profile, value) for name, value in values.items()}
-        contents[path] = envfile.edit(files.read(path) or b"", changes)
-    for supervisor in supervisors.values():
-        if not supervisor.supervision.installed:
-            contents.update(supervisor.definition())
-    contents.update(others)
-    shared: dict[str, str] = {}
-    for path, content in contents.items():
-        other = shared.setdefault(os.path.realpath(path), path)
-        if contents[other] != content:
-            detail = f"{path} and {other} are one file, and the inventory wants different things in them."
-            raise Refused(
-                "files", detail, "Declare the same for both, or give each a file of its own.", "shared_file"
-            )
-    return [journal.Write(path, files.read(path), contents[path]) for path in shared.values()]
-
-
-def _value(home: Home, profile: str, value: EnvValue) -> str | None:
-    if value is None:
-        return None
-    if isinstance(value, Secret):
-        return value.reveal()
-    if isinstance(value, CopyOf):
-        return home.env(value.profile).get(value.name)
-    current = gateway.api_key(home, profile, gateway.live(home, profile))
-    return secrets.token_hex(32) if value.fresh or api.key_fault(current) else current
-
-
-def _missing_folders(home: Home, edits: Edits, writes: list[journal.Write]) -> list[str]:
-    """Parents before their children."""
-    wanted = [home.path(profile, name) for profile in edits.create for name in layout.PROFILE_FOLDERS]
-    missing = set()
-    for folder in [*wanted, *(os.path.dirname(write.path) for write in writes)]:
-        while not os.path.isdir(folder):
-            missing.add(folder)
-            folder = os.path.dirname(folder)
-    return sorted(missing)
 
 
 def _keep_replaced_souls(home: Home, entry: journal.Journal) -> None:

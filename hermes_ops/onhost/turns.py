@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import secrets
-from concurrent.futures import ThreadPoolExecutor
 
 from hermes_ops.hermes import failures
 from hermes_ops.hermes.names import BOT_CHAT
 from hermes_ops.model.check import Check
 from hermes_ops.model.facts import Site
-from hermes_ops.model.probe import Delivery, Endpoint, Subject
-from hermes_ops.onhost import gateway, probe, processes, progress, sessions
-from hermes_ops.onhost.client import Fault, json_object
+from hermes_ops.model.probe import Endpoint, Subject
+from hermes_ops.onhost import probe, sessions
+from hermes_ops.onhost.client import Fault
 from hermes_ops.onhost.home import Home, open_home
-
-_MARK = "[hermes-ops connection test]"
 
 
 def _challenge() -> tuple[str, str]:
     word = f"hops{secrets.token_hex(6)}"
     return (
         word,
-        f"{_MARK} Use no tools and change nothing. Reply with exactly this word: {word}",
+        f"{sessions.TEST_MARK} Use no tools and change nothing. Reply with exactly this word: {word}",
     )
 
 
@@ -78,64 +74,6 @@ def dm(site: Site, endpoint: Endpoint, bot_chat: bool) -> Check:
         return f"answered{how} in Bot Chat {session[:80]}"
 
     return probe.attempt("dm", endpoint, look)._replace(tokens=sum(answer.tokens for answer in answers))
-
-
-def send_each(site: Site, endpoints: list[Endpoint], message: str, retry: bool) -> list[Delivery]:
-    open_home(site)
-    with ThreadPoolExecutor(64) as pool:
-        return list(pool.map(lambda endpoint: send(site, endpoint, message, retry), endpoints))
-
-
-def send(site: Site, endpoint: Endpoint, message: str, retry: bool) -> Delivery:
-    """An operator's own message, to the Bot Chat."""
-    home, latest = open_home(site), sessions.Answer("", "")
-
-    def look() -> str:
-        nonlocal latest
-        client = probe.client_for(home, endpoint)
-        latest = latest._replace(session=latest.session or sessions.ensure_bot_chat(client))
-        latest = sessions.chat(client, latest.session, message)
-        if not sessions.final_answers(sessions.turn_of(client, latest.session, message)):
-            raise sessions.unanswered(failures.classify(latest.text))
-        return f"answered in Bot Chat {latest.session[:80]}"
-
-    check = probe.attempt("dm", endpoint, look)
-    if retry and check.reason in failures.RETRIED:
-        progress.say(f"trying once more after {check.reason}")
-        check = probe.attempt("dm", endpoint, look)
-    reply = home.mask(latest.text) if check.status == "pass" else None
-    return Delivery(check._replace(tokens=latest.tokens), latest.session or None, reply)
-
-
-def whereabouts(site: Site, endpoint: Endpoint) -> Delivery:
-    """Has the bot run `hostname` and `pwd`. The reply is what its tool printed, and not what it says."""
-    message = f"{_MARK} Run `hostname; pwd` once with your terminal tool. Change nothing. Then say done."
-    printed, tokens = "", 0
-
-    def look() -> str:
-        nonlocal printed, tokens
-        client = probe.client_for(open_home(site), endpoint)
-        answer, rows = sessions.chat_aside(client, message)
-        tokens = answer.tokens
-        outputs = (json_object(str(row.get("content"))) for row in rows if row.get("role") == "tool")
-        printed = "\n".join(str(output.get("output") or "") for output in outputs).strip()[:1000]
-        if not (printed or sessions.final_answers(rows)):
-            raise sessions.unanswered(failures.classify(answer.text))
-        if not printed:
-            fix = "Give it the terminal toolset for api_server, or leave out --identity."
-            raise Fault("no_tool_call", "The bot ran no command, and its own word is no proof.", fix)
-        return ""
-
-    check = probe.attempt("identity", endpoint, look)
-    return Delivery(check._replace(tokens=tokens), None, printed)
-
-
-def working_folders(site: Site, profile: str, cwd: str | None) -> list[str]:
-    """Where this profile's tools may start, under every name."""
-    entry = gateway.live(open_home(site), profile)
-    folders = [cwd] if cwd else ["~", entry and processes.working_folder(entry.pid)]
-    plain = [os.path.normpath(os.path.expanduser(folder)) for folder in folders if folder]
-    return [*plain, *map(os.path.realpath, plain)]
 
 
 def create_bot_chat(site: Site, profile: str, endpoint: Endpoint | None) -> Check:

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Host, Link, LookupFailed, Rollout
-from hermes_ops.inventory.load import lookups
+from hermes_ops.inventory.load import failed_lookups
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.result import HostResult, Results
@@ -20,28 +20,17 @@ from hermes_ops.resources.plan import Plan
 
 
 def plan(fleet: Fleet, hosts: list[Host], skipped: parts.Skipped = frozenset()) -> Results:
-    return Results("plan", Run(fleet, hosts, None, skipped).results(), dry_run=True)
+    return Results("plan", FleetApply(fleet, hosts, None, skipped).results(), dry_run=True)
 
 
 def apply(
     fleet: Fleet, hosts: list[Host], given: Rollout | None = None, skipped: parts.Skipped = frozenset()
 ) -> Results:
     staging = rollout.settings(hosts, given or Rollout())
-    return Results("apply", Run(fleet, hosts, staging, skipped).results())
+    return Results("apply", FleetApply(fleet, hosts, staging, skipped).results())
 
 
-def failed_lookups(host: Host) -> list[str]:
-    """Runs the host's lookups, each once in a run."""
-    failures = []
-    for lookup in lookups(host):
-        try:
-            lookup.secret()
-        except LookupFailed as failure:
-            failures.append(str(failure))
-    return failures
-
-
-class Run:
+class FleetApply:
     def __init__(
         self, fleet: Fleet, hosts: list[Host], staging: Rollout | None, skipped: parts.Skipped = frozenset()
     ) -> None:
@@ -122,11 +111,12 @@ class Run:
         tally.changes.append(install.change(method, str(version)))
 
     def _require_lookups(self, host: Host, tally: Tally) -> None:
-        fix = "Make that secret available on this machine."
         for failure in failed_lookups(host):
             if not self._dry_run:
-                raise Refused("lookup", failure, fix, "lookup_failed")
-            tally.checks.append(Check("lookup", "warn", f"Not compared: {failure}", fix, "lookup_failed"))
+                raise Refused("lookup", failure, LookupFailed.fix, "lookup_failed")
+            tally.checks.append(
+                Check("lookup", "warn", f"Not compared: {failure}", LookupFailed.fix, "lookup_failed")
+            )
 
     def _has_moved(self, link: Link) -> bool:
         settled = self._settled.get(link.destination.host)

@@ -8,8 +8,8 @@ from hermes_ops.model.result import Results
 from hermes_ops.onhost.custody import Custody, survey
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import audit as rules
-from hermes_ops.resources.sharing import Sharing
+from hermes_ops.views import audit as rules
+from hermes_ops.views.sharing import Sharing
 
 
 def audit(fleet: Fleet, hosts: list[Host]) -> Results:

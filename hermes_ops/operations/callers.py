@@ -5,14 +5,15 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.addresses import TAILSCALE
 from hermes_ops.inventory.clashes import same_machine
 from hermes_ops.inventory.declared import Host, Profile
+from hermes_ops.model.address import Address, is_wildcard
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError
-from hermes_ops.model.facts import Address
 from hermes_ops.operations.fleet import Fleet
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import api_server, firewall, peers
+from hermes_ops.resources import api_server, peers
 from hermes_ops.resources.firewall import Callers
 
 
@@ -30,13 +31,13 @@ def addresses(fleet: Fleet, session: Session) -> Callers:
         if not profile.api_server or profile.served:
             continue
         known = {
-            caller.name: caller.address if caller.address != "tailscale" else None
+            caller.name: caller.address if caller.address != TAILSCALE else None
             for caller in of(fleet, host, profile)
         }
-        if firewall.is_managed(profile):
+        if profile.is_gated:
             listener = api_server.wanted_address(profile.api_server, session.observed())
             unknown = [fleet.inventory.hosts[caller] for caller in known if not known[caller]]
-            if listener.host in ("0.0.0.0", "::") and host.address:
+            if is_wildcard(listener.host) and host.address:
                 listener = listener._replace(host=session.observed().facts.addresses.get(host.address, ""))
             afar = (caller for caller in unknown if not same_machine(caller, host))
             known |= fleet.gather(afar, partial(_source, listener))
@@ -55,7 +56,7 @@ def _source(listener: Address, caller: Session) -> str | None:
 
 def routes(fleet: Fleet, session: Session, profile: Profile) -> list[Check]:
     """Whether each caller can get as far as the port."""
-    from hermes_ops.onhost.routes import Route, route_to
+    from hermes_ops.onhost.routes import Reach, route_to
 
     callers = of(fleet, session.host, profile)
     if not callers:
@@ -66,11 +67,11 @@ def routes(fleet: Fleet, session: Session, profile: Profile) -> list[Check]:
         return []  # `bind` says why
     place = Address(url.hostname or "", url.port or (443 if url.scheme == "https" else 80))
 
-    def ask(caller: Session) -> Route:
+    def ask(caller: Session) -> Reach:
         caller.observed()
         return caller.call(route_to, place)
 
-    def verdict(caller: Host, route: Route | None) -> Check:
+    def verdict(caller: Host, route: Reach | None) -> Check:
         found = partial(Check, "route", profile=profile.name)
         if route is None:
             return found(
@@ -85,8 +86,8 @@ def routes(fleet: Fleet, session: Session, profile: Profile) -> list[Check]:
             return found(
                 "warn" if allowed else "fail", f"{caller.name} has no route to {place}.", fix, "no_route"
             )
-        gated = firewall.is_managed(profile) and not same_machine(caller, session.host)
-        if gated and caller.address not in (None, "tailscale", route.source) and not caller.container:
+        gated = profile.is_gated and not same_machine(caller, session.host)
+        if gated and caller.address not in (None, TAILSCALE, route.source) and not caller.container:
             detail = (
                 f"{caller.name} would call from {route.source}, and the firewall admits {caller.address}."
             )

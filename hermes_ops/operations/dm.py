@@ -9,12 +9,11 @@ from hermes_ops.model.change import Change
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.probe import Delivery
 from hermes_ops.model.result import Results
-from hermes_ops.onhost import turns
+from hermes_ops.onhost import messages
 from hermes_ops.operations import http_host
 from hermes_ops.operations.fleet import Fleet, Tally
-from hermes_ops.operations.probe import TURN_SECONDS
-from hermes_ops.operations.session import Session
-from hermes_ops.resources import health
+from hermes_ops.operations.session import TURN_SECONDS, Session
+from hermes_ops.views import health
 
 
 def dm(
@@ -63,8 +62,8 @@ def _on_its_host(session: Session, target: Bot, message: str, retry: bool) -> De
         fix = "Declare `api_server: {enabled: true, bind: 127.0.0.1}` for it, and apply."
         raise Refused("dm", f"{target} has no open API server.", fix, "closed", target.profile)
     if by_url:
-        return turns.send(http_host.NO_HOME, endpoint, message, retry)
-    return session.call(turns.send, session.site, endpoint, message, retry, timeout=2 * TURN_SECONDS)
+        return messages.send(http_host.NO_HOME, endpoint, message, retry)
+    return session.call(messages.send, session.site, endpoint, message, retry, timeout=2 * TURN_SECONDS)
 
 
 class _Sender:
@@ -95,7 +94,7 @@ class _Sender:
                 self._sent = {}
                 seconds = 2 * TURN_SECONDS * (1 + len(stored) // 64)
                 answers = caller.call(
-                    turns.send_each, caller.site, [*stored.values()], text, retry, timeout=seconds
+                    messages.send_each, caller.site, [*stored.values()], text, retry, timeout=seconds
                 )
                 self._sent = dict(zip(stored, answers, strict=True))
         if target not in self._sent:

@@ -1,6 +1,6 @@
 """Running one job on many hosts at once. Each gets its own result, whatever becomes of the others."""
 
-import secrets
+import os
 import threading
 import traceback
 from collections import defaultdict
@@ -59,7 +59,7 @@ Job = Callable[[Session, Tally], None]
 class Fleet:
     def __init__(self, inventory: Inventory, forks: int, progress: Progress) -> None:
         self.progress = progress
-        salt, slots = secrets.token_hex(16), threading.Semaphore(forks)
+        salt, slots = os.urandom(16).hex(), threading.Semaphore(forks)
         self.sessions = {
             name: Session(host, salt, slots, partial(progress.step, name))
             for name, host in inventory.hosts.items()

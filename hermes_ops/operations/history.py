@@ -5,7 +5,7 @@ from functools import partial
 from hermes_ops.inventory.declared import Host
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError
-from hermes_ops.model.history import Entry
+from hermes_ops.model.history import PastApply
 from hermes_ops.model.result import Results
 from hermes_ops.onhost import history as on_host
 from hermes_ops.operations import probe
@@ -47,11 +47,11 @@ def rollback(fleet: Fleet, hosts: list[Host], run: str | None, dry_run: bool) ->
     return Results("rollback", fleet.each(hosts, job), dry_run)
 
 
-def _entries(session: Session) -> list[Entry]:
+def _entries(session: Session) -> list[PastApply]:
     session.observed()
     return session.call(on_host.entries, session.site)
 
 
-def _standing(entries: list[Entry]) -> list[Entry]:
+def _standing(entries: list[PastApply]) -> list[PastApply]:
     undone = {entry.undoes for entry in entries}
     return [entry for entry in entries if not entry.undoes and entry.run not in undone]

@@ -27,8 +27,7 @@ def api_key(host: Host, profile: str) -> Secret:
     try:
         return declared.key.secret() if isinstance(declared.key, Lookup) else declared.key
     except LookupFailed as failure:
-        fix = "Make that secret available on this machine."
-        raise HostError("lookup", str(failure), fix, "lookup_failed", profile) from None
+        raise HostError("lookup", str(failure), LookupFailed.fix, "lookup_failed", profile) from None
 
 
 def checks(session: Session, dm: bool = False) -> list[Check]:

@@ -31,7 +31,7 @@ def preflight(fleet: Fleet, hosts: list[Host], doctor: bool = False) -> Results:
             if not (server and server.enabled):
                 tally.checks.append(Check("bind", "skip", "declared closed", profile=profile.name))
                 continue
-            tally.checks += checks.run(checks.Subject(host, profile, server, observed, known))
+            tally.checks += checks.run(checks.Proposal(host, profile, server, observed, known))
             tally.checks += multiplex.refusals(profile, observed)
             tally.checks += [] if profile.served else callers.routes(fleet, session, profile)
         for name in host.profiles if doctor else ():

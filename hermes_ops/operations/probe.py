@@ -8,16 +8,14 @@ from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Bot, Host, Link, Profile
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError
-from hermes_ops.model.probe import Endpoint
 from hermes_ops.model.result import Results
-from hermes_ops.operations import http_host, serve
+from hermes_ops.operations import http_host, identity, serve
 from hermes_ops.operations.fleet import Fleet, Tally
-from hermes_ops.operations.session import Session
-from hermes_ops.resources import gateway, health, parts, readiness
-from hermes_ops.resources.observed import dig
+from hermes_ops.operations.session import TURN_SECONDS, Session
+from hermes_ops.resources import gateway, parts
 from hermes_ops.resources.plan import Plan
+from hermes_ops.views import health
 
-TURN_SECONDS = 900
 TURNS_UNASKED = 20
 
 
@@ -101,7 +99,7 @@ def own_checks(session: Session, profile: Profile, depth: Depth) -> list[Check]:
         if other := _other_key_holder(session, profile):
             checks.append(session.call(probe.isolation, session.site, subject.endpoint, other))
         if depth.identity:
-            checks.append(_identity(session, subject.endpoint, session, name))
+            checks.append(identity.check_of(session, subject.endpoint, session, name))
     elif depth.identity and not subject.endpoint:
         checks.append(Check("identity", "skip", "It needs an open API server.", profile=name))
     return checks
@@ -129,17 +127,17 @@ def connections(fleet: Fleet, session: Session, links: list[Link], depth: Depth)
                         session.call(turns.dm, session.site, endpoint, depth.bot_chat, timeout=TURN_SECONDS)
                     )
                 if depth.identity:
-                    seen.append(_identity(session, endpoint, far, link.destination.profile))
+                    seen.append(identity.check_of(session, endpoint, far, link.destination.profile))
         checks += _excused(seen) if far.host.sleeps else seen
     return checks
 
 
 def _read_back(session: Session, profile: Profile) -> list[Check]:
-    from hermes_ops.onhost.probe import read_back
-
     endpoint = health.own_endpoint(profile, session.observed())
     if endpoint is None:
         return []
+    from hermes_ops.onhost.probe import read_back
+
     return [session.call(read_back, session.site, endpoint, *each) for each in health.expectations(profile)]
 
 
@@ -152,32 +150,6 @@ def _other_key_holder(session: Session, profile: Profile) -> str | None:
     )
     has_own = (name for name in keyed if api.KEY in observed.facts.profiles[name].env.fingerprints)
     return next((name for name in has_own if name != profile.name), None)
-
-
-def _identity(caller: Session, endpoint: Endpoint, far: Session, profile: str) -> Check:
-    from hermes_ops.onhost import turns
-
-    try:
-        observed = far.observed()
-    except HostError:
-        detail = "There is no SSH view of that host to compare with."
-        return Check("identity", "skip", detail, profile=endpoint.profile, target=endpoint.peer)
-    check, _, printed = caller.call(turns.whereabouts, caller.site, endpoint, timeout=TURN_SECONDS)
-    if check.status != "pass":
-        return check
-    config = observed.yaml(profile)
-    cwd = readiness.declared_cwd(Profile(profile, config))
-    folders = far.call(turns.working_folders, far.site, gateway.serving(observed, profile), cwd)
-    lines = (printed or "").splitlines()
-    if observed.facts.hostname in lines and set(folders) & set(lines):
-        return check._replace(detail=f"its tool ran on {observed.facts.hostname}, in {lines[-1]}")
-    sandboxed = isinstance(backend := dig(config, ("terminal", "backend")), str) and backend != "local"
-    return check._replace(
-        status="warn" if sandboxed else "fail",
-        detail=f"Its tool printed {', '.join(lines[:2])}. SSH saw {observed.facts.hostname}, {folders[0]}.",
-        fix="Check the peer's URL, and that profile's terminal.backend and terminal.cwd.",
-        reason="wrong_folder" if observed.facts.hostname in lines else "wrong_machine",
-    )
 
 
 def _excused(checks: Iterable[Check]) -> list[Check]:

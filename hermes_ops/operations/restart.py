@@ -4,6 +4,7 @@ from functools import partial
 
 from hermes_ops.inventory.declared import Host, Profile, Rollout
 from hermes_ops.model.result import Results
+from hermes_ops.model.transaction import Edits
 from hermes_ops.operations import probe, rollout
 from hermes_ops.operations.commit import commit, preview, settled_state
 from hermes_ops.operations.fleet import Fleet, Tally
@@ -11,7 +12,6 @@ from hermes_ops.operations.session import Session
 from hermes_ops.resources.host import add_gateway_step
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.plan import Plan
-from hermes_ops.resources.reconcile import Draft
 
 
 def restart(
@@ -39,7 +39,7 @@ def _processes(observed: Observed) -> dict[str, str]:
 
 
 def _plan(old: dict[str, str], observed: Observed) -> Plan:
-    plan = Plan(Draft().edits, [])
+    plan = Plan(Edits.none(), [])
     for name, _ in sorted(old.items() & _processes(observed).items()):
         add_gateway_step(plan, Profile(name), observed, ["asked for"])
     return plan

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from itertools import chain, repeat
 
 from hermes_ops.inventory.declared import Host, Rollout
+from hermes_ops.model.check import INCONCLUSIVE
 from hermes_ops.model.errors import Skipped
-from hermes_ops.model.update import INCONCLUSIVE
 from hermes_ops.operations.fleet import Tally
 
 _MOST_WITHOUT_CANARY = 5

@@ -4,7 +4,7 @@ from hermes_ops.inventory.declared import Host
 from hermes_ops.model.result import Results
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import roster as bots
+from hermes_ops.views import roster as bots
 
 
 def roster(fleet: Fleet, hosts: list[Host]) -> Results:

@@ -15,7 +15,8 @@ from hermes_ops.operations import probe, wiring
 from hermes_ops.operations.commit import commit, preview, settled_state
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import health, peers, rotation
+from hermes_ops.resources import peers, rotation
+from hermes_ops.views import health
 
 
 def rotate(fleet: Fleet, hosts: list[Host], dry_run: bool, cut_off: bool) -> Results:

@@ -40,7 +40,7 @@ def trial(fleet: Fleet, bots: list[Bot], name: str) -> Results:
     return Results("routines", fleet.each([fleet.inventory.hosts[host] for host in profiles], job))
 
 
-def _troubles(job: on_host.Standing, status: CheckStatus) -> Iterator[Check]:
+def _troubles(job: on_host.JobState, status: CheckStatus) -> Iterator[Check]:
     if job.last_status == "error":
         fix = f"Read `hermes -p {job.profile} logs errors` on the host."
         yield Check("routine", status, f"{job.name} failed: {job.error}", fix, "run_failed", job.profile)

@@ -2,13 +2,11 @@
 
 from hermes_ops.hermes import api
 from hermes_ops.hermes.serve import TOKEN_BINDS
-from hermes_ops.inventory.declared import Host, Lookup, LookupFailed, Serve
+from hermes_ops.inventory.declared import Lookup, LookupFailed, Serve
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import Refused
 from hermes_ops.model.facts import ServeFacts
-from hermes_ops.model.result import Results
 from hermes_ops.model.serve import Login
-from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
 from hermes_ops.resources import desktop, serve
 
@@ -48,20 +46,8 @@ def login(declared: Serve) -> Login:
             it.secret() if isinstance(it, Lookup) else it for it in (declared.password, declared.token)
         ]
     except LookupFailed as failure:
-        fix = "Make that secret available on this machine."
-        raise Refused("lookup", str(failure), fix, "lookup_failed") from None
+        raise Refused("lookup", str(failure), LookupFailed.fix, "lookup_failed") from None
     return Login(declared.username, *secrets)
-
-
-def desktop_entries(fleet: Fleet, hosts: list[Host]) -> Results:
-    def job(session: Session, tally: Tally) -> None:
-        host = session.host
-        # Only the host can tell where its serve listens.
-        asks = host.serve and host.serve.enabled and host.target.kind != "http"
-        entry = desktop.entry(host, session.observed().facts.serve if asks else None)
-        tally.details["desktop"] = {"kind": entry.kind, **entry.fields}
-
-    return Results("desktop", fleet.each(hosts, job))
 
 
 def _walk(session: Session, declared: Serve, found: ServeFacts | None, credentials: Login) -> list[Check]:

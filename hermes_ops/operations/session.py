@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar, TypeVarTuple
 
+from hermes_ops.connection import wire
 from hermes_ops.connection.channel import Channel
 from hermes_ops.connection.route import Route
 from hermes_ops.hermes import layout
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
+
+
+TURN_SECONDS = 900  # how long to wait for a call that spends a model turn
 
 
 class Session:
@@ -138,6 +142,13 @@ class Session:
             )
             raise Refused("fleet", detail, fix, "other_fleet")
         self.saw(facts)
+
+
+def get_ready_to_observe() -> None:
+    """While the first logins are under way, so that hosts can be at work while the planners are imported."""
+    from hermes_ops.onhost import facts
+
+    wire.prepare(facts.observe)
 
 
 def _short(hostname: str) -> str:

@@ -8,11 +8,11 @@ from hermes_ops.model.result import Results
 from hermes_ops.operations import apply, http_host, serve
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import state
+from hermes_ops.views import state
 
 
 def status(fleet: Fleet, hosts: list[Host]) -> Results:
-    planning = apply.Run(fleet, hosts, None)
+    planning = apply.FleetApply(fleet, hosts, None)
 
     def job(session: Session, tally: Tally) -> None:
         host, planned = session.host, Tally()

@@ -2,7 +2,7 @@
 
 import click
 
-from hermes_ops.model.history import Entry
+from hermes_ops.model.history import PastApply
 from hermes_ops.model.result import Results
 from hermes_ops.report import terminal
 from hermes_ops.report.style import paint
@@ -17,7 +17,7 @@ def show(results: Results) -> None:
     click.echo("\n".join(lines).rstrip())
 
 
-def _entry(entry: Entry) -> list[str]:
+def _entry(entry: PastApply) -> list[str]:
     commit = f"  commit {entry.commit[:12]}" if entry.commit else ""
     undoes = f"  rollback of {entry.undoes}" if entry.undoes else ""
     heading = f"  {paint(entry.run, fg='yellow')}  {paint(f'{entry.at}  {entry.by}{commit}{undoes}')}"

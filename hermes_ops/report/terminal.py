@@ -71,8 +71,11 @@ def _change(change: Change) -> Iterator[str]:
     )
     verb = f" {change.action}" if change.resource == "gateway" else ""
     where = "" if change.resource == "profile" else _prefix(change.profile)
+    diff = change.diff
+    if change.resource in ("config", "env") and len(diff) == 1:  # its one line names the key too
+        what, diff = f"{change.resource} {diff[0][2:]}", ()
     yield paint(f"  {sign} {where}{what}{verb}", fg=_SIGN_COLOURS[sign])
-    yield from (paint(f"      {line}", fg=_SIGN_COLOURS.get(line[0])) for line in change.diff)
+    yield from (paint(f"      {line}", fg=_SIGN_COLOURS.get(line[0])) for line in diff)
     if change.note:
         style = {"fg": "red", "bold": True} if change.note == REPLACES_A_SECRET else {"dim": True}
         yield from (paint(line, **style) for line in _wrapped("      ", change.note))

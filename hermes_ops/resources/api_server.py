@@ -1,12 +1,12 @@
 """`api_server`: opening and closing the listener. Its variables go in .env, which Hermes reads first."""
 
-import ipaddress
 from collections.abc import Iterator
 
 from hermes_ops.hermes import api, layout
 from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.addresses import is_private
 from hermes_ops.inventory.declared import ApiServer, Profile
-from hermes_ops.model.facts import Address
+from hermes_ops.model.address import Address
 from hermes_ops.model.record import KeyPath
 from hermes_ops.model.secret import Secret
 from hermes_ops.model.transaction import HostKey
@@ -23,19 +23,6 @@ def wanted_address(declared: ApiServer, observed: Observed) -> Address:
     if published.is_behind_engine(declared, observed.facts):
         return Address(published.EVERY_ADDRESS, declared.port)
     return Address(observed.facts.addresses.get(declared.bind, declared.bind), declared.port)
-
-
-def is_private(host: str) -> bool:
-    """Whether a bind address is one specific address that the internet cannot reach."""
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return not (address.is_unspecified or address.is_global)
-
-
-def is_public(bind: str) -> bool:
-    return bind != "tailscale" and ipaddress.ip_address(bind).is_global
 
 
 def settings(profile: Profile, observed: Observed) -> Iterator[Setting]:

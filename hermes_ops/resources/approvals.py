@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hermes_ops.hermes.api import YOLO
 from hermes_ops.inventory.declared import Profile
 from hermes_ops.model.record import KeyPath
 from hermes_ops.model.secret import Secret
@@ -10,7 +11,6 @@ from hermes_ops.resources.listener import CONFIG, DOTENV, MANAGED, PROCESS
 from hermes_ops.resources.observed import ABSENT, Observed, dig
 from hermes_ops.resources.setting import KEEP, looked_up
 
-YOLO = "HERMES_YOLO_MODE"
 INVENTORY = "the inventory"
 _TRUE = ("1", "true", "yes", "on")
 

@@ -1,20 +1,10 @@
 """The parts of a host's plan that rest on how its profiles' settings turn out."""
 
-from hermes_ops.hermes import cron
 from hermes_ops.inventory.declared import Host, Profile
-from hermes_ops.model.belongings import Wanted
-from hermes_ops.resources import readiness, routines
+from hermes_ops.resources import job_models, readiness
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.outlook import Outlook
 from hermes_ops.resources.plan import Plan
-
-
-def wanted(profile: Profile) -> Wanted:
-    return Wanted(
-        skills={skill.name: skill.digest for skill in profile.skills.install},
-        scripts=[cron.SCRIPTS + it.script.name for it in profile.routines.values() if it.script],
-        cwd=readiness.declared_cwd(profile),
-    )
 
 
 def complete(result: Plan, host: Host, observed: Observed) -> None:
@@ -23,4 +13,4 @@ def complete(result: Plan, host: Host, observed: Observed) -> None:
         result.refusals.extend(readiness.refusals(profile, observed, outlook))
         result.checks.extend(readiness.checks(host.name, profile, observed, outlook))
     for profile in [*host.profiles.values(), *map(Profile, result.new_model - host.profiles.keys())]:
-        result.changes.extend(routines.follow_model(profile, observed, result.edits))
+        result.changes.extend(job_models.follow_model(profile, observed, result.edits))

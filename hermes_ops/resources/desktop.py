@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from hermes_ops.hermes import api, serve
+from hermes_ops.inventory.addresses import TAILSCALE
 from hermes_ops.inventory.declared import Host
-from hermes_ops.model.facts import Address, ServeFacts
+from hermes_ops.model.address import Address, is_wildcard
+from hermes_ops.model.facts import ServeFacts
 
 
 class Entry(NamedTuple):
@@ -19,9 +21,9 @@ class Entry(NamedTuple):
 def listener(host: Host, found: ServeFacts | None) -> Address | None:
     """Where its serve is called, if the host has one."""
     address = found and next(iter(found.listeners), found.address)
-    if address and address.host in ("0.0.0.0", "::"):
-        named = host.address if host.address != "tailscale" else None
-        return address._replace(host=named or ("::1" if address.host == "::" else serve.DEFAULT_BIND))
+    if address and is_wildcard(address.host):
+        named = host.address if host.address != TAILSCALE else None
+        return address._replace(host=named) if named else address.from_inside
     return address or None
 
 

@@ -1,7 +1,6 @@
 """A profile's files as trees of keys, so that one reconciler serves them all."""
 
 import copy
-import difflib
 import json
 from abc import ABC, abstractmethod
 
@@ -119,8 +118,10 @@ class TextDocument(Document):
     def diff(self, path: KeyPath, old: object, new: object, secret: bool) -> list[str]:
         if secret:
             return super().diff((self.file,), old, new, secret)
+        from difflib import unified_diff
+
         before, after = ([] if text is ABSENT else str(text).splitlines() for text in (old, new))
-        lines = [line for line in list(difflib.unified_diff(before, after, n=0))[2:] if line[0] != "@"]
+        lines = [line for line in list(unified_diff(before, after, n=0))[2:] if line[0] != "@"]
         shown = [
             f"{line[0]} {MASK if masking.is_secret((), line) else line[1:]}" for line in lines[:_LONGEST_DIFF]
         ]

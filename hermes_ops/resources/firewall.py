@@ -1,11 +1,11 @@
 """`api_server.firewall`: which ports get a gate, and who is let through each."""
 
-import ipaddress
 from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from hermes_ops.inventory.declared import ApiServer, Host, Profile
+from hermes_ops.inventory.addresses import TAILSCALE
+from hermes_ops.inventory.declared import ApiServer, Host
 from hermes_ops.model.change import Action, Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.firewall import FirewallStep, Gate, Source
@@ -16,13 +16,6 @@ from hermes_ops.resources.plan import Plan
 RESOURCE = "firewall"
 # By listening profile, the address of each calling host. None for one that could not be asked.
 Callers = Mapping[str, Mapping[str, str | None]]
-
-
-def is_managed(profile: Profile) -> bool:
-    server = profile.api_server
-    if not (server and server.enabled and server.firewall == "auto") or profile.served:
-        return False
-    return server.bind == "tailscale" or not ipaddress.ip_address(server.bind).is_loopback
 
 
 def gate(profile: str, declared: ApiServer, callers: Callers, observed: Observed) -> Gate:
@@ -45,7 +38,7 @@ def by_hand(wanted: Gate) -> str:
     from hermes_ops.onhost.firewall import rules
 
     networks = rules.networks(wanted)
-    if wanted.host == "tailscale":
+    if wanted.host == TAILSCALE:
         return "Run `tailscale up` there."
     nft = f"table inet hermes_api {{ chain api {{ {rules.HOOK} {'; '.join(rules.chain([wanted]))}; }}; }}"
     to = f"proto tcp from {{}} to {rules.destination(wanted) or 'any'} port {wanted.port}"
@@ -68,7 +61,7 @@ def amended(plan: Plan, host: Host, callers: Callers, observed: Observed) -> Pla
     wanted = [
         gate(name, profile.api_server, callers, observed)
         for name, profile in host.profiles.items()
-        if profile.api_server and is_managed(profile)
+        if profile.api_server and profile.is_gated
     ]
     if why := obstacle(observed):
         plan.refusals.extend(unmanageable(each, why) for each in wanted)

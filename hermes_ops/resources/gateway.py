@@ -58,15 +58,14 @@ def step(profile: Profile, observed: Observed, why_restart: list[str]) -> Gatewa
 def change(planned: GatewayStep) -> Change | None:
     if planned.action == "owe":
         return None
-    how = (
-        "as a detached process"
-        if planned.supervision.kind == "process"
-        else f"through the {planned.supervision}"
-    )
     installs = "" if planned.supervision.installed else ", newly installed"
     action = "update" if planned.action == "enable" else planned.action
     return Change(
-        planned.profile, "gateway", "gateway", action, note=f"{how}{installs}: {', '.join(planned.reasons)}"
+        planned.profile,
+        "gateway",
+        "gateway",
+        action,
+        note=f"{planned.supervision.manner}{installs}: {', '.join(planned.reasons)}",
     )
 
 

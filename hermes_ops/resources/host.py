@@ -86,13 +86,13 @@ def plan(
             t.claim.profile == profile.name and t.claim.resource == api_server.RESOURCE for t in draft.touches
         )
         if profile.api_server and (touched or (step and step.action in ("start", "restart"))):
-            subject = preflight.Subject(host, profile, profile.api_server, observed, callers)
+            proposal = preflight.Proposal(host, profile, profile.api_server, observed, callers)
             opening = (
                 touched
                 or bool(step and step.action == "start")
                 or bool(api_server.shortfall(profile, observed))
             )
-            for check in preflight.before_apply(subject, opening):
+            for check in preflight.before_apply(proposal, opening):
                 (result.refusals if check.status == "fail" else result.checks).append(check)
     if not parts.closes(skipped):
         result = firewall.amended(result, host, callers, observed)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from hermes_ops.hermes import api
-from hermes_ops.model.facts import Address, Env
+from hermes_ops.model.address import Address
+from hermes_ops.model.facts import Env
 from hermes_ops.model.record import KeyPath
 from hermes_ops.model.secret import Secret
 from hermes_ops.resources.observed import Observed, Tree, dig

@@ -19,10 +19,11 @@ _SECRET_TEXT = re.compile(
     r"|(?<![a-z0-9])(?=[a-z]{0,64}\d)[a-z0-9]{16,}",  # a long run of letters and digits
     re.IGNORECASE,
 )
-_CREDENTIAL_NAME = re.compile(
+# Not compiled here, since an apply never needs them.
+_CREDENTIAL_NAME = (
     r"(?i:^key|(?:api|server|access|secret|private)_?key|token|secret|password|authorization)$|_(?:KEY|PAT)$"
 )
-_CREDENTIAL_TEXT = re.compile(
+_CREDENTIAL_TEXT = (
     r"://[^/\s:]*:[^/\s]+@"  # a URL with a password
     r"|\b(?:sk|xox\w|gh[pous]|glpat|hf)[-_]\w[\w-]{15}|[0-9]{8}:[\w-]{30}"  # providers' and Telegram's forms
     r"|(?i:key|token|secret|password)\w{0,20}[=:] ?[\"'`]?(?=[^\s$]{0,64}[0-9])[^\s$]{8}"
@@ -46,8 +47,8 @@ def is_credential(path: KeyPath, value: object) -> bool:
     """Stricter, for telling someone that they have left a secret in the open."""
     if not isinstance(value, str) or len(value) < 6:
         return False
-    by_name = path and "${" not in value and _CREDENTIAL_NAME.search(str(path[-1]))
-    return bool(by_name or _CREDENTIAL_TEXT.search(value))
+    by_name = path and "${" not in value and re.search(_CREDENTIAL_NAME, str(path[-1]))
+    return bool(by_name or re.search(_CREDENTIAL_TEXT, value))
 
 
 def revealed(value: Any) -> Any:

@@ -8,7 +8,7 @@ from hermes_ops.model.errors import Refused
 from hermes_ops.model.facts import Facts
 from hermes_ops.model.record import KeyPath
 from hermes_ops.model.secret import fingerprint
-from hermes_ops.yamlfile.read import YamlError, parse
+from hermes_ops.yamlfile.read import YamlError, parse_shared
 
 Tree = dict[Any, Any]
 
@@ -66,7 +66,7 @@ class Observed:
 
     def parse(self, text: str) -> Tree:
         if text not in self._parsed:
-            self._parsed[text] = parse(text)
+            self._parsed[text] = parse_shared(text)
         return self._parsed[text]
 
 

@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from hermes_ops.hermes import api, layout
 from hermes_ops.hermes.names import DEFAULT_PROFILE, peer_key_variable
+from hermes_ops.inventory.addresses import TAILSCALE
 from hermes_ops.inventory.declared import Host, Link
+from hermes_ops.model.address import is_wildcard
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.record import Claim, Place
@@ -36,12 +38,10 @@ def destination(host: Host, profile: str, observed: Observed) -> Destination:
         return Destination(declared.url.rstrip("/"), key)
     if published.is_behind_engine(declared, observed.facts):
         return Destination(api.url(*published.front(host, declared, observed.facts)) + path, key)
-    name = host.address if declared.bind in ("0.0.0.0", "::") and host.address else declared.bind
+    name = host.address if is_wildcard(declared.bind) and host.address else declared.bind
     try:
         # A host's word for its own address goes into other hosts' files, so it has to be just that.
-        address = ipaddress.ip_address(
-            observed.facts.addresses.get(name, "") if name == "tailscale" else name
-        )
+        address = ipaddress.ip_address(observed.facts.addresses.get(name, "") if name == TAILSCALE else name)
     except ValueError:
         raise HostError(
             "bind", "Its Tailscale address is not known.", "Run `tailscale up` there.", "no_address"
@@ -82,6 +82,7 @@ def lacks_key(link: Link, observed: Observed, far: Destination) -> bool:
 def plan(observed: Observed, destinations: dict[Link, Destination], keys: dict[Link, Secret]) -> Plan:
     """`keys` has the keys that were fetched because a copy differs. A plan that is only shown needs none."""
     settings: dict[Place, Setting] = {}
+    _refuse_shared_variables(destinations, observed)
     # The root's own note wins over a named profile's.
     for link in sorted(destinations, key=lambda link: link.caller.profile == DEFAULT_PROFILE):
         settings.update((s.place, s) for s in _settings(link, observed, destinations[link], keys.get(link)))
@@ -113,7 +114,6 @@ def left_alone(link: Link, why: Check, fatal: bool) -> Check:
 def _settings(link: Link, observed: Observed, far: Destination, key: Secret | None) -> Iterator[Setting]:
     entry, variable = ("bot_peers", link.name), peer_key_variable(link.name)
     for profile in holders(link):
-        _refuse_shared_variable(link, observed, profile)
         has_key = far.key and observed.facts.profiles[profile].env.fingerprints.get(variable) == far.key
         yield Setting(profile, RESOURCE, link.name, layout.CONFIG, (*entry, "url"), far.url, whole=len(entry))
         if link.note:
@@ -129,19 +129,19 @@ def _settings(link: Link, observed: Observed, far: Destination, key: Secret | No
         )
 
 
-def _refuse_shared_variable(link: Link, observed: Observed, profile: str) -> None:
-    entries = observed.yaml(profile).get("bot_peers")
+def _refuse_shared_variables(links: Iterable[Link], observed: Observed) -> None:
     ours = {claim.name for claim in observed.facts.record.claims if claim.resource == RESOURCE}
-    for other in entries if isinstance(entries, dict) else ():
-        if (
-            other != link.name
-            and other not in ours
-            and peer_key_variable(str(other)) == peer_key_variable(link.name)
-        ):
-            detail = f"The peer {other}, made by hand, keeps its key in the variable that {link.name} needs."
-            raise Refused(
-                RESOURCE, detail, "Remove it, or give the declared peer another name.", "name_clash", profile
-            )
+    needed = {
+        (profile, peer_key_variable(link.name)): link.name for link in links for profile in holders(link)
+    }
+    for profile in dict.fromkeys(profile for profile, _ in needed):
+        entries = observed.yaml(profile).get("bot_peers")
+        for other in entries if isinstance(entries, dict) else ():
+            name = needed.get((profile, peer_key_variable(str(other))), other)
+            if name != other and other not in ours:
+                detail = f"The peer {other}, made by hand, keeps its key in the variable that {name} needs."
+                fix = "Remove it, or give the declared peer another name."
+                raise Refused(RESOURCE, detail, fix, "name_clash", profile)
 
 
 def _consequence(link: Link) -> str:

@@ -8,13 +8,13 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hermes_ops.hermes import layout, providers
-from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.hermes import layout, providers, serve
+from hermes_ops.hermes.names import DEFAULT_PROFILE, PEER_PREFIX
 from hermes_ops.hermes.platforms import MESSAGING_TOKENS, PLATFORM_TOKENS
 from hermes_ops.inventory.declared import Host, Profile
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
-from hermes_ops.model.chores import Archive, CopyOf, SkillsCopy
+from hermes_ops.model.chores import ArchiveProfile, CopyOf, SkillsCopy
 from hermes_ops.model.errors import Refused
 from hermes_ops.model.facts import Env, File
 from hermes_ops.model.secret import Secret
@@ -40,7 +40,7 @@ _IDENTITY = (
     ("gateway", "multiplex_profiles"),
     *(("gateway", "api_server", key) for key in ("enabled", "key", "host", "port")),
 )
-_NEVER_CLONED = ("API_SERVER_", "HERMES_PEER_", "HERMES_DASHBOARD_", "GATEWAY_MULTIPLEX", *MESSAGING_TOKENS)
+_NEVER_CLONED = ("API_SERVER_", PEER_PREFIX, serve.PREFIX, "GATEWAY_MULTIPLEX", *MESSAGING_TOKENS)
 _OPTED_OUT = "Hermes installs no bundled skills in this profile while this file is here.\n"
 
 
@@ -112,7 +112,7 @@ def archive(result: Plan, profile: Profile, observed: Observed) -> None:
     if observed.facts.belongings[name].active:
         # Or every `hermes` command without -p would fail.
         result.edits.files[DEFAULT_PROFILE, layout.ACTIVE_PROFILE] = None
-    result.edits.chores.append(Archive(name))
+    result.edits.chores.append(ArchiveProfile(name))
     note = f"moved whole to {observed.facts.profiles[DEFAULT_PROFILE].path}/.hermes-ops/archive/"
     result.changes.append(Change(name, "profile", name, "delete", note=note))
 

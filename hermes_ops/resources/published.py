@@ -7,9 +7,10 @@ address that the port is published on.
 import ipaddress
 
 from hermes_ops.inventory.declared import ApiServer, Host
+from hermes_ops.model.address import Address, is_wildcard
 from hermes_ops.model.container import Engine, Published
 from hermes_ops.model.errors import Refused
-from hermes_ops.model.facts import Address, Facts, Query
+from hermes_ops.model.facts import Facts, Query
 
 EVERY_ADDRESS = "0.0.0.0"
 
@@ -45,7 +46,7 @@ def ports(declared: ApiServer, facts: Facts) -> list[Published]:
 def front(host: Host, declared: ApiServer, facts: Facts) -> Address:
     """Where callers reach it, at the machine's address. Raises Refused if they cannot."""
     assert facts.engine is not None
-    name = host.address if declared.bind in (EVERY_ADDRESS, "::") and host.address else declared.bind
+    name = host.address if is_wildcard(declared.bind) and host.address else declared.bind
     address, container = facts.engine.addresses.get(name), facts.engine.container.name
     if address is None:
         detail = f"Neither the container {container} nor its machine has the address {name}."

@@ -12,12 +12,6 @@ from hermes_ops.resources.outlook import Outlook
 from hermes_ops.resources.profiles import variables_in
 
 
-def declared_cwd(profile: Profile) -> str | None:
-    """A relative one depends on where Hermes is started."""
-    cwd = dig(profile.config, ("terminal", "cwd"))
-    return cwd if isinstance(cwd, str) and cwd.startswith(("/", "~")) and "${" not in cwd else None
-
-
 def refusals(profile: Profile, observed: Observed, outlook: Outlook) -> Iterator[Check]:
     missing, found = (
         observed.facts.belongings[profile.name].missing_cwd,

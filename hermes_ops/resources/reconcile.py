@@ -26,7 +26,7 @@ class Touch(NamedTuple):
 
 
 class Draft(Struct):
-    edits: Edits = field(default_factory=lambda: Edits([], {}, {}, [], [], [], [], []))
+    edits: Edits = field(default_factory=Edits.none)
     touches: list[Touch] = field(default_factory=list)
     reversals: list[Claim] = field(default_factory=list)  # dropping these, the last first, undoes the draft
 

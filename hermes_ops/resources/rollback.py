@@ -3,9 +3,9 @@
 from hermes_ops.hermes import layout
 from hermes_ops.inventory.declared import Profile
 from hermes_ops.model.check import Check
-from hermes_ops.model.history import Entry
+from hermes_ops.model.history import PastApply
 from hermes_ops.model.record import Claim
-from hermes_ops.resources import api_server, host, peers, routines
+from hermes_ops.resources import api_server, host, job_models, peers
 from hermes_ops.resources.documents import open_document
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.plan import Plan
@@ -16,7 +16,7 @@ Thing = tuple[str, str, str]  # profile, resource, name
 _BY_INVENTORY = "Declare what you want in the inventory, and apply."
 
 
-def plan(entry: Entry, reversals: list[Claim], observed: Observed) -> Plan:
+def plan(entry: PastApply, reversals: list[Claim], observed: Observed) -> Plan:
     things: dict[Thing, list[Claim]] = {_thing(summary): [] for summary in entry.changes}
     for reversal in reversals:
         things.setdefault((reversal.profile, reversal.resource, reversal.name), []).append(reversal)
@@ -29,7 +29,7 @@ def plan(entry: Entry, reversals: list[Claim], observed: Observed) -> Plan:
     ]
     result = Plan(draft.edits, draft.changes(), checks, undoes=entry.run)
     for name in [name for name, file in draft.edits.files if file == layout.CONFIG]:
-        result.changes.extend(routines.follow_model(Profile(name), observed, draft.edits))
+        result.changes.extend(job_models.follow_model(Profile(name), observed, draft.edits))
     for name, changed in host.unloaded(draft, observed).items():
         # As an undeclared gateway: restarted if it runs, and otherwise left alone.
         host.add_gateway_step(result, Profile(name), observed, changed)

@@ -7,10 +7,8 @@ from typing import Any
 from hermes_ops.hermes import cron
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Profile
-from hermes_ops.model.belongings import Job
-from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
-from hermes_ops.model.chores import RoutineEdit, SnapshotEdit
+from hermes_ops.model.chores import RoutineEdit
 from hermes_ops.model.record import Claim, KeyPath
 from hermes_ops.model.secret import Secret
 from hermes_ops.model.transaction import Edits
@@ -110,34 +108,6 @@ def idle(profile: str, names: list[str], observed: Observed) -> Iterator[Check]:
     yield Check(
         "routines", "warn", f"Nothing runs {', '.join(names)}: {why}.", fix, "nothing_runs_it", profile
     )
-
-
-def follow_model(profile: Profile, observed: Observed, edits: Edits) -> Iterator[Change]:
-    """Hermes skips a job under any model but the one that it was made under, unless the job is told."""
-    jobs = observed.facts.belongings[profile.name].jobs
-    ours = {cron.job_name(profile.name, name) for name in profile.routines}
-    old, new = Outlook(observed, profile.name), Outlook(observed, profile.name, edits)
-    for job in jobs:
-        fields: dict[str, str | None] = {}
-        ran_so_far = old.model != new.model and not is_stalled(job, old.model)
-        moves = ran_so_far or (job.name in ours and is_stalled(job, new.model))
-        if moves and job.model_snapshot and job.model_snapshot.lower() != new.model.lower():
-            fields["model_snapshot"] = None if "${" in new.model else new.model or None
-        if job.provider_snapshot and _route(old) != _route(new):
-            fields["provider_snapshot"] = None  # only Hermes knows what it calls the new one
-        if fields:
-            edits.chores.append(SnapshotEdit(profile.name, job.id, fields))
-            note = "goes on under the profile's new model, which would otherwise make Hermes skip it"
-            yield Change(profile.name, "cron_job", job.name or job.id, "update", note=note)
-
-
-def is_stalled(job: Job, model: str) -> bool:
-    is_known = bool(model) and "${" not in model
-    return is_known and not job.no_agent and (job.model_snapshot or model).lower() != model.lower()
-
-
-def _route(outlook: Outlook) -> tuple[object, ...]:
-    return outlook.provider, outlook.section("model").get("base_url")
 
 
 def _claims(profile: Profile, observed: Observed) -> dict[tuple[str, KeyPath], Claim]:

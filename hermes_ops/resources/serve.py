@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from hermes_ops.hermes import layout, serve
 from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.addresses import is_private
 from hermes_ops.inventory.declared import Host, Serve
+from hermes_ops.model.address import Address, is_wildcard
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check, CheckStatus
-from hermes_ops.model.facts import Address, ServeFacts, ServeQuery, Supervision
+from hermes_ops.model.facts import ServeFacts
 from hermes_ops.model.transaction import ServeStep
 from hermes_ops.resources import desktop, serve_login
-from hermes_ops.resources.api_server import is_private
 from hermes_ops.resources.observed import Observed
 from hermes_ops.resources.plan import Plan
 from hermes_ops.resources.reconcile import Touch
@@ -21,15 +22,6 @@ from hermes_ops.resources.serve_login import RESOURCE
 from hermes_ops.resources.setting import Setting
 
 _DROPPED = Serve(enabled=False)
-
-
-def query(host: Host) -> ServeQuery | None:
-    declared = host.serve
-    if declared is None:
-        return None
-    usual = [host.address, serve.DEFAULT_BIND] if declared.username else [serve.DEFAULT_BIND, host.address]
-    binds = [declared.bind] if declared.bind else list(dict.fromkeys(filter(None, usual)))
-    return ServeQuery(binds, declared.port, Supervision(declared.supervisor, declared.unit))
 
 
 def settings(host: Host, observed: Observed) -> Iterator[Setting]:
@@ -144,7 +136,7 @@ def _is_read_at_start(touch: Touch) -> bool:
 
 def _change(host: Host, found: ServeFacts, step: ServeStep) -> Change:
     supervision = step.supervision
-    how = "as a detached process" if supervision.kind == "process" else f"through the {supervision}"
+    how = supervision.manner
     if step.action == "stop":
         how += ", which is removed" if found.ours and supervision.unit else ""
     elif not supervision.installed:
@@ -194,7 +186,7 @@ def _guards(host: Host, declared: Serve, found: ServeFacts, observed: Observed) 
         elif not (basic or oauth):
             fix = "Declare serve.username and serve.password, or leave serve.bind out for loopback."
             yield refusal("no_auth", f"It would listen on {bind} with no login.", fix)
-        elif basic and bind in ("0.0.0.0", "::"):
+        elif basic and is_wildcard(bind):
             yield from guard(
                 "serve_wildcard_bind", f"A password alone would guard every address ({bind}).", private
             )

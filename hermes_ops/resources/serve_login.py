@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-import secrets
+import os
 import threading
 from collections.abc import Iterator
 from functools import cache
@@ -30,7 +30,7 @@ def settings(declared: Serve, found: ServeFacts, observed: Observed) -> Iterator
     blanked = _in_env(observed).get(serve.PASSWORD) == observed.fingerprint("")
     yield _setting(serve.PASSWORD, "" if blanked or serve.PASSWORD in found.inherited else None)
     has_secret = is_set(observed, found, serve.SECRET, "basic_auth", "secret")
-    yield _setting(serve.SECRET, KEEP if has_secret else Secret(secrets.token_hex(32)))
+    yield _setting(serve.SECRET, KEEP if has_secret else Secret(os.urandom(32).hex()))
 
 
 def kept(observed: Observed) -> Iterator[Setting]:

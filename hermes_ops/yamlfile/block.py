@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from hermes_ops.yamlfile import flow, render
-from hermes_ops.yamlfile.layout import Entry, Place
+from hermes_ops.yamlfile.layout import Entry, Span
 from hermes_ops.yamlfile.splices import BlockScalarEnd, Splices
 
 
-def replace(splices: Splices, parent: Place, entry: Entry, value: Any) -> None:
+def replace(splices: Splices, parent: Span, entry: Entry, value: Any) -> None:
     """Give an entry a new value. Its anchor, its style and the comments in and beside it stay."""
     old = entry.value
     was_flow = old.style in ("[", "{") and old.entries
@@ -24,7 +24,7 @@ def replace(splices: Splices, parent: Place, entry: Entry, value: Any) -> None:
         flow.replace(splices, old, value, in_flow=False)
 
 
-def rearrange(splices: Splices, place: Place, kept: set[int], added: dict[int, Any]) -> None:
+def rearrange(splices: Splices, place: Span, kept: set[int], added: dict[int, Any]) -> None:
     """Remove the entries that are not `kept`, and put each of `added` after the entry of its index."""
     layout = splices.layout
     first = place.entries[0]
@@ -43,7 +43,7 @@ def rearrange(splices: Splices, place: Place, kept: set[int], added: dict[int, A
             splices.insert_lines(_below(splices, entry, place.column), lines)
 
 
-def _remove_beside_dash(splices: Splices, place: Place, first_kept: int) -> int:
+def _remove_beside_dash(splices: Splices, place: Span, first_kept: int) -> int:
     """Remove leading entries, of which the first shares its line with a `-`. Returns how many."""
     layout = splices.layout
     first, successor = place.entries[0], place.entries[first_kept]
@@ -55,7 +55,7 @@ def _remove_beside_dash(splices: Splices, place: Place, first_kept: int) -> int:
     return 1
 
 
-def _replace_with_collection(splices: Splices, parent: Place, entry: Entry, value: Any) -> None:
+def _replace_with_collection(splices: Splices, parent: Span, entry: Entry, value: Any) -> None:
     old, indents = entry.value, splices.layout.indents
     if entry.key is None and not old.anchor:
         first, *rest = render.block(value, parent.column + 2, indents)

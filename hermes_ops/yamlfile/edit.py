@@ -9,8 +9,8 @@ import yaml
 
 from hermes_ops.yamlfile import block, flow, render
 from hermes_ops.yamlfile.align import aligned
-from hermes_ops.yamlfile.layout import Entry, Layout, Place
-from hermes_ops.yamlfile.read import BOM, TAG, YamlError, line_at, parse, same
+from hermes_ops.yamlfile.layout import Entry, Layout, Span
+from hermes_ops.yamlfile.read import BOM, TAG, YamlError, line_at, parse_shared, same
 from hermes_ops.yamlfile.splices import BlockScalarEnd, Splices
 
 _DOCUMENT_END = re.compile(r"(?<![^\r\n])\.\.\.")
@@ -19,12 +19,12 @@ _GONE: Any = object()  # the value of a key or an anchor that is not there
 
 def rewrite(text: str, wanted: dict[Any, Any]) -> str:
     """The text, changed so that `parse` gives exactly `wanted`. Raises YamlError if that cannot be done."""
-    if same(parse(text), wanted):
+    if same(parse_shared(text), wanted):
         return text
     layout = Layout(text)
     result = BOM * text.startswith(BOM) + _Editor(layout).edit(wanted)
     try:
-        got = parse(result)
+        got = parse_shared(result)
     except YamlError as error:
         line = min(error.line, line_at(text, len(text.rstrip())))
         raise YamlError(line, f"the edited file would not parse: {error.cause}") from None
@@ -41,7 +41,7 @@ class _Editor:
         self.layout = layout
         self.splices = Splices(layout)
         self.anchors: dict[str, Any] = {}
-        self.unterminated: Place | None = None  # a block scalar that ends the file without a newline
+        self.unterminated: Span | None = None  # a block scalar that ends the file without a newline
 
     def edit(self, wanted: dict[Any, Any]) -> str:
         root = self.layout.root
@@ -66,7 +66,7 @@ class _Editor:
         index = document_end.start() if document_end else len(layout.text)
         self.splices.insert_lines(index, render.block(wanted, 0, layout.indents))
 
-    def _edit_entry(self, parent: Place, entry: Entry, value: Any) -> None:
+    def _edit_entry(self, parent: Span, entry: Entry, value: Any) -> None:
         if entry.key and not self._keep(entry.key):
             flow.replace(self.splices, entry.key, self.layout.data(entry.key))
         if not self._edit_within(entry.value, value):
@@ -77,14 +77,14 @@ class _Editor:
         if entry.value.anchor:
             self.anchors[entry.value.anchor] = value
 
-    def _keep(self, key: Place) -> bool:
+    def _keep(self, key: Span) -> bool:
         if _is_merge(key):
             return True
         if key.anchor:
             self.anchors[key.anchor] = self.layout.data(key)
         return self._edit_within(key, self.layout.data(key))
 
-    def _edit_within(self, place: Place, value: Any) -> bool:
+    def _edit_within(self, place: Span, value: Any) -> bool:
         """Edit what is in `place` to give `value`. False, with nothing done, if it must be replaced."""
         if place.alias:
             return same(self.anchors.get(place.alias, _GONE), value)
@@ -105,7 +105,7 @@ class _Editor:
             self._protect(place, value)
         return True
 
-    def _protect(self, scalar: Place, value: Any) -> None:
+    def _protect(self, scalar: Span, value: Any) -> None:
         layout = self.layout
         keeps = "+" in layout.block_header(scalar).group()
         needs_newline = str(value).endswith("\n")
@@ -114,7 +114,7 @@ class _Editor:
         if layout.lacks_final_newline and layout.text[scalar.end :] == layout.newline and not needs_newline:
             self.unterminated = scalar
 
-    def _edit_mapping(self, place: Place, wanted: dict[Any, Any]) -> bool:
+    def _edit_mapping(self, place: Span, wanted: dict[Any, Any]) -> bool:
         data = self.layout.data
         keys = {
             i: data(entry.key)
@@ -145,7 +145,7 @@ class _Editor:
         last = len(place.entries) - 1 if place.style == "block" else max(kept, default=0)
         return self._rearrange(place, kept, {last: new} if new else {})
 
-    def _keep_merge(self, place: Place, wanted: dict[Any, Any]) -> dict[Any, Any] | None:
+    def _keep_merge(self, place: Span, wanted: dict[Any, Any]) -> dict[Any, Any] | None:
         """What a `<<` brings in after the edit, or None if it must go because that is too much."""
         sources = [entry.value for entry in place.entries] if _is_list(place) else [place]
         merged: dict[Any, Any] = {}
@@ -160,7 +160,7 @@ class _Editor:
                 flow.replace(self.splices, source, self.layout.data(source))
         return merged
 
-    def _edit_list(self, place: Place, wanted: list[Any]) -> bool:
+    def _edit_list(self, place: Span, wanted: list[Any]) -> bool:
         old = self.layout.data(place)
         kept: set[int] = set()
         added: dict[int, Any] = {}
@@ -172,7 +172,7 @@ class _Editor:
                 added[old_range.stop - 1] = wanted[extra.start : extra.stop]
         return self._rearrange(place, kept, added)
 
-    def _rearrange(self, place: Place, kept: set[int], added: dict[int, Any]) -> bool:
+    def _rearrange(self, place: Span, kept: set[int], added: dict[int, Any]) -> bool:
         is_block = place.style == "block"
         if not kept and not (is_block and place is self.layout.root):
             return False
@@ -181,11 +181,11 @@ class _Editor:
         return True
 
 
-def _is_merge(key: Place) -> bool:
+def _is_merge(key: Span) -> bool:
     return key.node.tag == TAG + "merge"
 
 
-def _is_list(place: Place) -> bool:
+def _is_list(place: Span) -> bool:
     return isinstance(place.node, yaml.SequenceNode) and not place.alias
 
 

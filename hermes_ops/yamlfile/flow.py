@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from hermes_ops.yamlfile import render
-from hermes_ops.yamlfile.layout import Entry, Layout, Place
+from hermes_ops.yamlfile.layout import Entry, Layout, Span
 from hermes_ops.yamlfile.read import BREAKS
 from hermes_ops.yamlfile.splices import Splices
 
@@ -15,7 +15,7 @@ _SPACES = re.compile(r"[ \t]*")
 _REST_OF_LINE = re.compile(rf"[ \t]*(,[ \t]*)?[{BREAKS}]")
 
 
-def replace(splices: Splices, old: Place, value: Any, *, in_flow: bool = True) -> None:
+def replace(splices: Splices, old: Span, value: Any, *, in_flow: bool = True) -> None:
     """Write a value in the place of another. Its anchor, its quotes and the comments in it stay."""
     text = splices.layout.text
     new = render.inline(value, in_flow=in_flow, quote=old.style if old.style in ("'", '"') else "")
@@ -27,7 +27,7 @@ def replace(splices: Splices, old: Place, value: Any, *, in_flow: bool = True) -
     _cut(splices, old.start, old.end, before + new + after)
 
 
-def rearrange(splices: Splices, place: Place, kept: set[int], added: dict[int, Any]) -> None:
+def rearrange(splices: Splices, place: Span, kept: set[int], added: dict[int, Any]) -> None:
     """Remove the entries that are not `kept`, and put each of `added` after the entry of its index."""
     layout = splices.layout
     last_kept = max(kept)

@@ -19,7 +19,7 @@ _BLOCK_HEADER = re.compile(r"[|>][-+0-9]*")
 _SPACE = " \t" + BREAKS
 
 
-class Place(Struct):
+class Span(Struct):
     """One value as it is written. An alias is a place of its own, with the node of its anchor."""
 
     node: yaml.Node
@@ -40,9 +40,9 @@ class Entry(Struct):
     """A key with its value, or an item of a list."""
 
     start: int
-    key: Place | None
+    key: Span | None
     lead: int | None  # just after the `:` or `-` before the value, if there is one
-    value: Place
+    value: Span
 
     @property
     def end(self) -> int:
@@ -77,7 +77,7 @@ class Layout:
         mapping = _commonest(self._steps[yaml.MappingNode], 2)
         self.indents = Indents(mapping, _commonest(self._steps[yaml.SequenceNode], mapping))
 
-    def data(self, place: Place) -> Any:
+    def data(self, place: Span) -> Any:
         return self._constructor.construct_object(place.node)
 
     def line_start(self, index: int) -> int:
@@ -106,7 +106,7 @@ class Layout:
                 start += 1
         return found
 
-    def block_header(self, place: Place) -> re.Match[str]:
+    def block_header(self, place: Span) -> re.Match[str]:
         header = _BLOCK_HEADER.match(self.text, self._content_start(place))
         assert header
         return header
@@ -116,10 +116,10 @@ class Layout:
         assert found, "the text ends in a line break"
         return found
 
-    def _place(self, node: yaml.Node, outer_column: int) -> Place:
+    def _place(self, node: yaml.Node, outer_column: int) -> Span:
         """Follow the events beside the nodes: only they tell of anchors, and of where an alias stands."""
         event = next(self._events)
-        place = Place(node, event.start_mark.index, event.end_mark.index)
+        place = Span(node, event.start_mark.index, event.end_mark.index)
         if isinstance(event, yaml.AliasEvent):
             place.alias = event.anchor
             return place
@@ -170,7 +170,7 @@ class Layout:
             index -= 1
         return index if index and self._masked[index - 1] == indicator else None
 
-    def _measure_scalar(self, place: Place, outer_column: int) -> None:
+    def _measure_scalar(self, place: Span, outer_column: int) -> None:
         if place.start == place.end:
             return
         start = self._content_start(place)
@@ -180,7 +180,7 @@ class Layout:
         self._masked[start : place.end] = "x" * (place.end - start)
         self._masked_to = max(self._masked_to, place.end)
 
-    def _measure_block_scalar(self, place: Place, outer_column: int) -> int:
+    def _measure_block_scalar(self, place: Span, outer_column: int) -> int:
         """Find its column, end it at the last line that counts, and return where its lines start."""
         header = self.block_header(place)
         breaks = list(LINE_BREAK.finditer(self.text, header.end(), place.end))
@@ -198,7 +198,7 @@ class Layout:
         place.end = lines[-1][1] if lines else header.end()
         return starts[0] if lines else place.end
 
-    def _content_start(self, place: Place) -> int:
+    def _content_start(self, place: Span) -> int:
         properties = _ANCHOR_AND_TAG.match(self.text, place.start, place.end)
         assert properties
         return properties.end() if self.text[place.start] in "&!" else place.start

@@ -6,6 +6,7 @@ Errors are raised outside `except` blocks, so that PyYAML's own, which do quote,
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -68,6 +69,12 @@ def parse(text: str) -> dict[Any, Any]:
     if not isinstance(data, dict):
         raise YamlError(node.start_mark.line + 1, "the top level is not a mapping; write 'key: value' lines")
     return {key: _unshared(value) for key, value in data.items()}
+
+
+@lru_cache(maxsize=32)
+def parse_shared(text: str) -> dict[Any, Any]:
+    """Not to be edited. A plan, an edit and its proof all read the same texts, as do hosts that are alike."""
+    return parse(text)
 
 
 def same(a: object, b: object) -> bool:

@@ -38,5 +38,7 @@ def test_no_module_of_the_controller_is_ever_sent():
     modules = [
         found.name for found in pkgutil.walk_packages(hermes_ops.onhost.__path__, "hermes_ops.onhost.")
     ]
-    parts = {name.split(".")[1] for name in bundle.closure(frozenset(modules)) if name.startswith("hermes_ops.")}
+    parts = {
+        name.split(".")[1] for name in bundle.closure(frozenset(modules)) if name.startswith("hermes_ops.")
+    }
     assert {"onhost", "model"} <= parts <= {"onhost", "hermes", "model"}

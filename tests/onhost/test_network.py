@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from hermes_ops.model.facts import Address
+from hermes_ops.model.address import Address
 from hermes_ops.onhost import network, processes
 
 

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from hermes_ops.model.facts import Address
+from hermes_ops.model.address import Address
 from hermes_ops.onhost import network, processes
 from tests.doubles.hermes import NewerHermes
 from tests.fleets import by_process, fleet

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 @options.fleet_command
 def command(run: "Run") -> int:
     """Show what to enter in Desktop's Settings → Gateways."""
-    from hermes_ops.operations.serve import desktop_entries
+    from hermes_ops.operations.desktop import desktop_entries
     from hermes_ops.report.desktop import show
 
     return run.report(run.perform(desktop_entries), show)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
+from hermes_ops.model.address import Address
 from hermes_ops.model.errors import HostError
-from hermes_ops.model.facts import Address
 from hermes_ops.model.firewall import FirewallStep, Gate
 from hermes_ops.model.secret import digest
-from hermes_ops.onhost import account, files, network, progress
+from hermes_ops.onhost import account, files, network, progress, stored
 from hermes_ops.onhost.firewall import rules, state, ufw
 from hermes_ops.onhost.home import Home
 
@@ -19,24 +19,22 @@ _LINK = 'umask 022 && for link; do mkdir -p "${link%/*}" && ln -sf "../${link##*
 class Firewall:
     """Call `before`, change the listeners, then call `after`; or `undo` once they are put back."""
 
-    def __init__(self, home: Home, step: FirewallStep | None) -> None:
+    def __init__(self, home: Home, step: FirewallStep) -> None:
         self._home, self._step = home, step
-        self._old = state.load(home)[0] if step else []
+        self._old = state.load(home)[0]
         self._now: list[Gate] = []
         self._were_closed: list[Gate] = []
         self._touched = False
 
     def before(self) -> None:
-        if self._step:
-            self._were_closed = [gate for gate in self._step.gates if not _is_open(gate)]
-            # The old ones stay until their ports have closed, or the change is sure to last.
-            self._enforce(_joined(self._step.gates, self._old))
+        self._were_closed = [gate for gate in self._step.gates if not _is_open(gate)]
+        # The old ones stay until their ports have closed, or the change is sure to last.
+        self._enforce(_joined(self._step.gates, self._old))
 
     def after(self) -> None:
-        if self._step:
-            gates = _joined(self._step.gates, [gate for gate in self._step.closing if _is_open(gate)])
-            if gates != self._now:
-                self._enforce(gates)
+        gates = _joined(self._step.gates, [gate for gate in self._step.closing if _is_open(gate)])
+        if gates != self._now:
+            self._enforce(gates)
 
     def undo(self) -> str:
         """Returns a sentence, with a space before it, if that failed."""
@@ -62,7 +60,7 @@ class Firewall:
         if gates:
             state.save(home, gates, digest(state.list_table(table).out))
         else:
-            files.discard(home.ours(state.FILE))
+            stored.discard(home, stored.FIREWALL)
 
 
 def _joined(gates: list[Gate], others: list[Gate]) -> list[Gate]:

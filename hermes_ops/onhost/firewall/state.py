@@ -7,12 +7,10 @@ import sys
 
 from hermes_ops.model.firewall import FirewallFacts, Gate, Source
 from hermes_ops.model.secret import digest
-from hermes_ops.onhost import account, files, record
+from hermes_ops.onhost import account, files, stored
 from hermes_ops.onhost.firewall import rules, ufw
 from hermes_ops.onhost.home import Home
 from hermes_ops.onhost.supervisors import systemd
-
-FILE = "firewall.json"
 
 
 def table_of(home: Home) -> str:
@@ -22,7 +20,7 @@ def table_of(home: Home) -> str:
 
 def load(home: Home) -> tuple[list[Gate], str | None]:
     """With a digest of how nft listed them, which is None if a change was cut short."""
-    document = record.load_versioned(home.ours(FILE)) or {"gates": [], "listing": None}
+    document = stored.load(home, stored.FIREWALL) or {"gates": [], "listing": None}
     gates = [
         Gate(profile, host, port, [Source(*source) for source in sources])
         for profile, host, port, sources in document["gates"]
@@ -31,7 +29,7 @@ def load(home: Home) -> tuple[list[Gate], str | None]:
 
 
 def save(home: Home, gates: list[Gate], listing: str | None) -> None:
-    files.replace_json(home.ours(FILE), {"format": record.FORMAT, "gates": gates, "listing": listing})
+    stored.save(home, stored.FIREWALL, {"gates": gates, "listing": listing})
 
 
 def nft() -> str | None:

@@ -10,7 +10,7 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused
 from hermes_ops.model.facts import Installation, Site
 from hermes_ops.model.update import Baseline, Member, Order, Outcome, Report
-from hermes_ops.onhost import backup, files, installation, progress, record, undo
+from hermes_ops.onhost import backup, files, installation, progress, stored, undo
 from hermes_ops.onhost.drain import Drain, clear_leftover
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.lock import locked
@@ -39,11 +39,11 @@ def go_back(why: list[Check]) -> list[Report]:
 def acknowledge(site: Site, outcome: Outcome) -> None:
     """The controller has the result, so the way back can go. A proof that is still owed is remembered."""
     home = open_home(site)
-    stored = record.load_versioned(home.ours(survey.RECORD)) or {}
-    if outcome in ("failed", "inconclusive") and "baseline" in stored:
-        _store(home, owed=stored["baseline"])
+    earlier = stored.load(home, stored.UPDATE)
+    if outcome in ("failed", "inconclusive") and "baseline" in earlier:
+        _store(home, owed=earlier["baseline"])
     else:
-        files.discard(home.ours(survey.RECORD))
+        stored.discard(home, stored.UPDATE)
     with suppress(Refused):
         survey.code_of(home, home.installation()).tidy()
 
@@ -53,24 +53,24 @@ def settle(site: Site, holder: str) -> list[Check]:
     home = open_home(site)
     progress.say("waiting for an earlier update")
     with locked(home, holder, 2 * TIMEOUT) as lock:
-        stored = record.load_versioned(home.ours(survey.RECORD)) or {}
-        if "found" not in stored:
+        earlier = stored.load(home, stored.UPDATE)
+        if "found" not in earlier:
             return []
         progress.say("taking back an interrupted update")
-        homes = [open_home(Site(*fields)) for fields in stored["sites"]]
-        code = survey.code_of(home, Installation(*stored["found"]), lock)
-        code.way_back = stored["way_back"]
-        if stored["converted"] or not any(map(gate.is_converted, homes)):
+        homes = [open_home(Site(*fields)) for fields in earlier["sites"]]
+        code = survey.code_of(home, Installation(*earlier["found"]), lock)
+        code.way_back = earlier["way_back"]
+        if earlier["converted"] or not any(map(gate.is_converted, homes)):
             code.put_back()
-        for each, ran in zip(homes, stored["running"]):
+        for each, ran in zip(homes, earlier["running"]):
             services = Services(each, Running.from_json(ran))
             for profile in services.running.gateways:
                 clear_leftover(each, profile)
             with services.drain, suppress(HostError):
-                services.wait_for_turns(stored["drain_timeout"])
+                services.wait_for_turns(earlier["drain_timeout"])
             for failure in services.restart():
                 raise HostError.of(failure)
-        files.discard(home.ours(survey.RECORD))
+        stored.discard(home, stored.UPDATE)
         return code.notes
 
 
@@ -213,9 +213,9 @@ class Attempt:
 
 
 def _baseline(member: Member) -> Baseline:
-    stored = record.load_versioned(open_home(member.query.site).ours(survey.RECORD)) or {}
-    return gate.owed(member, stored["owed"]) if "owed" in stored else gate.baseline(member)
+    earlier = stored.load(open_home(member.query.site), stored.UPDATE)
+    return gate.owed(member, earlier["owed"]) if "owed" in earlier else gate.baseline(member)
 
 
 def _store(home: Home, **fields: Any) -> None:
-    files.replace_json(home.ours(survey.RECORD), {"format": record.FORMAT, **fields})
+    stored.save(home, stored.UPDATE, fields)

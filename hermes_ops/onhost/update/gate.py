@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 from hermes_ops.hermes.failures import TRANSIENT
 from hermes_ops.hermes.features import ONE_WAY_TABLES
-from hermes_ops.model.check import Check
+from hermes_ops.model.check import INCONCLUSIVE, Check
 from hermes_ops.model.facts import Platform
-from hermes_ops.model.update import INCONCLUSIVE, Baseline, Member
+from hermes_ops.model.update import Baseline, Member
 from hermes_ops.onhost import gateway, processes, progress, turns
 from hermes_ops.onhost.home import Home, open_home
 

@@ -8,12 +8,11 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.errors import Refused
 from hermes_ops.model.facts import Installation, Site
 from hermes_ops.model.update import Report, Standing
-from hermes_ops.onhost import files, installation, processes, record, serve
+from hermes_ops.onhost import files, installation, processes, serve, stored
 from hermes_ops.onhost.home import Home, open_home
 from hermes_ops.onhost.update.checkout import Checkout
 from hermes_ops.onhost.update.code import Code
 
-RECORD = "update.json"
 ROOM_FOR_CODE = 300 << 20
 _HERMES_LOCK, _HERMES_LOCK_SECONDS = ".hermes-update-in-progress", 20 * 60
 
@@ -26,8 +25,8 @@ def code_of(home: Home, found: Installation | None, lock: int | None = None) -> 
 
 def standing(site: Site, wanted: str | None) -> Standing:
     home = open_home(site)
-    stored, found = record.load_versioned(home.ours(RECORD)) or {}, home.installation()
-    unseen = stored.get("report") and Report(*stored["report"])
+    earlier, found = stored.load(home, stored.UPDATE), home.installation()
+    unseen = earlier.get("report") and Report(*earlier["report"])
     unseen = unseen and unseen._replace(checks=[Check(*fields) for fields in unseen.checks])
     code = code_of(home, found) if found and found.method in ("git", "pip") else None
     at_wanted = bool(found and wanted and installation.is_at(found, wanted))
@@ -38,8 +37,8 @@ def standing(site: Site, wanted: str | None) -> Standing:
         at_wanted=at_wanted,
         detached=bool(code and code.is_detached()),
         source=code.source() if code else "",
-        unfinished="found" in stored,
-        unproven="owed" in stored,
+        unfinished="found" in earlier,
+        unproven="owed" in earlier,
         stale_serve=any(found and entry and processes.began(entry) < found.changed - 1 for entry in ours),
         unseen=unseen,
     )

@@ -1,14 +1,14 @@
 """Matching the peers that hosts have stored to the listeners of other hosts."""
 
-import ipaddress
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import defaultdict
 from typing import Any
 from urllib.parse import urlsplit
 
 from hermes_ops.hermes import api
 from hermes_ops.hermes.names import peer_key_variable, slug
+from hermes_ops.inventory.addresses import is_loopback
 from hermes_ops.inventory.declared import Bot
+from hermes_ops.model.address import is_wildcard
 from hermes_ops.operations.importing.document import Entry
 from hermes_ops.operations.importing.profiles import Reading, hostname_in
 from hermes_ops.resources import gateway, listener, peers
@@ -16,10 +16,11 @@ from hermes_ops.resources.observed import dig
 
 
 def connect(readings: dict[str, Reading], entries: dict[str, Entry]) -> None:
+    listeners = _Listeners(readings)
     for host, reading in readings.items():
         for profile in (name for name, found in reading.observed.facts.profiles.items() if found.exists):
             for name, url in peers.stored(reading.observed, profile).items():
-                caller, far = Bot(host, profile), _destination(readings, Bot(host, profile), name, url)
+                caller, far = Bot(host, profile), listeners.called(Bot(host, profile), name, url)
                 if far is None:
                     entries[host].notes.append(
                         f"Left alone: the peer {name} of {caller}, which is outside this fleet."
@@ -44,28 +45,32 @@ def _declared(entries: dict[str, Entry], bot: Bot) -> dict[str, Any]:
     return tree if bot == Bot(bot.host) else tree["profiles"][bot.profile]
 
 
-def _destination(readings: dict[str, Reading], caller: Bot, name: str, url: str) -> Bot | None:
-    """By address, or else by whose key the caller holds, as behind a proxy."""
-    own = readings[caller.host]
-    key = own.observed.facts.profiles[caller.profile].env.fingerprints.get(peer_key_variable(name))
-    hostname = hostname_in(url) or ""
-    by_address, by_key = [], []
-    for far, reading in _listening(readings):
-        served = gateway.serving(reading.observed, far.profile) != far.profile
-        bound, path = reading.listeners[far.profile], api.prefix(far.profile) if served else ""
-        called = url.rstrip("/").replace(hostname, own.found.resolved.get(hostname, hostname), 1)
-        if called == api.url(*bound) + path and (far.host == caller.host or not _is_loopback(bound.host)):
-            by_address.append(far)
-        held = listener.effective(reading.observed, far.profile).key
-        by_key += [far] if held and held.fingerprint == key else []
-    matches = by_address or by_key
-    return matches[0] if len(matches) == 1 and matches[0] != caller else None
+class _Listeners:
+    """Every listener of the fleet, by its URL and by its key."""
 
+    def __init__(self, readings: dict[str, Reading]) -> None:
+        self._readings = readings
+        self._by_url: dict[str, list[Bot]] = defaultdict(list)
+        self._by_key: dict[str | None, list[Bot]] = defaultdict(list)
+        for host, reading in readings.items():
+            for profile, bound in reading.listeners.items():
+                served = gateway.serving(reading.observed, profile) != profile
+                self._by_url[api.url(*bound) + (api.prefix(profile) if served else "")].append(
+                    Bot(host, profile)
+                )
+                if key := listener.effective(reading.observed, profile).key:
+                    self._by_key[key.fingerprint].append(Bot(host, profile))
 
-def _listening(readings: dict[str, Reading]) -> Iterator[tuple[Bot, Reading]]:
-    return (
-        (Bot(host, profile), reading) for host, reading in readings.items() for profile in reading.listeners
-    )
+    def called(self, caller: Bot, name: str, url: str) -> Bot | None:
+        """By address, or else by whose key the caller holds, as behind a proxy."""
+        own, hostname = self._readings[caller.host], hostname_in(url) or ""
+        key = own.observed.facts.profiles[caller.profile].env.fingerprints.get(peer_key_variable(name))
+        address = own.found.resolved.get(hostname, hostname)
+        at_url = self._by_url[url.rstrip("/").replace(hostname, address, 1)]
+        matches = [
+            far for far in at_url if far.host == caller.host or not is_loopback(address)
+        ] or self._by_key[key]
+        return matches[0] if len(matches) == 1 and matches[0] != caller else None
 
 
 def _call_by(declared: dict[str, Any], reading: Reading, far: Bot, url: str) -> None:
@@ -84,14 +89,8 @@ def _name_address(declared: dict[str, Any]) -> None:
         if "api_server" in tree
     ]
     binds = {server["bind"] for server in servers if "bind" in server}
-    if len(binds) == 1 and not _is_loopback(bind := binds.pop()) and bind not in ("0.0.0.0", "::"):
+    if len(binds) == 1 and not is_loopback(bind := binds.pop()) and not is_wildcard(bind):
         declared.setdefault("address", bind)
     for server in servers:
         if server.get("bind") == declared.get("address", api.DEFAULT_BIND):
             del server["bind"]
-
-
-def _is_loopback(address: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(address).is_loopback
-    return address == "localhost"

@@ -10,12 +10,14 @@ from msgspec import Struct, field
 
 from hermes_ops.hermes import api, cron, layout, serve
 from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.addresses import is_private
 from hermes_ops.inventory.declared import Host
-from hermes_ops.model.facts import Address, Site
+from hermes_ops.model.address import Address, is_wildcard
+from hermes_ops.model.facts import Site
 from hermes_ops.onhost.discover import Discovery, discover
 from hermes_ops.operations.importing.document import Theirs
 from hermes_ops.operations.session import Session
-from hermes_ops.resources import api_server, gateway, listener, masking, peers, soul
+from hermes_ops.resources import gateway, listener, masking, peers, soul
 from hermes_ops.resources.bot_mode import MARKER
 from hermes_ops.resources.observed import ABSENT, Observed, dig
 
@@ -171,13 +173,7 @@ def _api_server(reading: Reading, name: str) -> Tree:
         return {"api_server": {"enabled": True}} if has_own else {}
     reading.listeners[name] = now.address
     host, port = now.address
-    guard = (
-        "wildcard_bind"
-        if host in ("0.0.0.0", "::")
-        else None
-        if api_server.is_private(host)
-        else "public_bind"
-    )
+    guard = "wildcard_bind" if is_wildcard(host) else None if is_private(host) else "public_bind"
     declared = {
         "enabled": True,
         "bind": host,

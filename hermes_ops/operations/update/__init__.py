@@ -3,7 +3,7 @@
 from collections import Counter
 from concurrent.futures import Future
 
-from hermes_ops.inventory.clashes import same_machine
+from hermes_ops.inventory.clashes import same_machine, way_in
 from hermes_ops.inventory.declared import Host, Rollout
 from hermes_ops.model.change import Change
 from hermes_ops.model.errors import HostError
@@ -22,12 +22,12 @@ def update(
     fleet: Fleet, hosts: list[Host], dry_run: bool, to: str | None = None, given: Rollout | None = None
 ) -> Results:
     staging = Rollout() if dry_run else rollout.settings(hosts, given or Rollout())
-    results = _Run(fleet, hosts, Assessor(fleet, to, dry_run), staging, dry_run).results()
+    results = _FleetUpdate(fleet, hosts, Assessor(fleet, to, dry_run), staging, dry_run).results()
     ends = (result.details["update"]["from" if dry_run else "to"] for result in results.values())
     return Results("update", results, dry_run, {"versions": dict(Counter(filter(None, ends)))})
 
 
-class _Run:
+class _FleetUpdate:
     def __init__(
         self, fleet: Fleet, hosts: list[Host], assessor: Assessor, staging: Rollout, dry_run: bool
     ) -> None:
@@ -35,6 +35,9 @@ class _Run:
         for host in hosts:
             fleet.progress.step(host.name, "checking")
         self._needs: dict[str, Need | HostError] = fleet.gather_all(hosts, assessor.assess)
+        self._by_way_in: dict[object, list[Host]] = {}
+        for host in fleet.inventory.hosts.values():
+            self._by_way_in.setdefault(way_in(host), []).append(host)
         # By the host that leads it, all who run one code tree. They are moved once, and all restarted.
         self._trees: dict[str, list[Session]] = {}
         self._reports: dict[str, Future[Report]] = {}
@@ -112,14 +115,14 @@ class _Run:
         host = leader.host
         if host.target.kind == "http" or leader.route.engine:
             return [leader]
-        near = (
+        near = [
             other
-            for other in self._fleet.inventory.hosts.values()
+            for other in self._by_way_in[way_in(host)]
             if other is not host and same_machine(other, host)
-        )
+        ]
         trees = self._fleet.gather(near, _tree_of)
-        names = (name for name in self._fleet.inventory.hosts if trees.get(name) == _tree_of(leader))
-        return [leader, *(self._fleet.sessions[name] for name in names)]
+        sharers = (other for other in near if trees.get(other.name) == _tree_of(leader))
+        return [leader, *(self._fleet.sessions[other.name] for other in sharers)]
 
 
 def _tree_of(session: Session) -> object:

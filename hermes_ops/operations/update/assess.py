@@ -15,7 +15,7 @@ from hermes_ops.operations.commit import settled_state
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.operations.session import Session
 from hermes_ops.operations.update import remote, witnesses
-from hermes_ops.resources import state
+from hermes_ops.views import state
 
 _BY_HAND = {
     "nix": "Update its flake input, then rebuild. Or run `nix profile upgrade hermes-agent`.",

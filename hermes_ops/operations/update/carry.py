@@ -9,20 +9,21 @@ from hermes_ops.inventory.declared import Host, Profile
 from hermes_ops.model.change import Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.errors import HostError, Refused
+from hermes_ops.model.transaction import Edits
 from hermes_ops.model.update import Baseline, Member, Order, Outcome, Report
 from hermes_ops.onhost import compose
 from hermes_ops.onhost.update import attempt, gate
-from hermes_ops.operations import checkout, container, probe
+from hermes_ops.operations import checkout, container
 from hermes_ops.operations.commit import commit
 from hermes_ops.operations.fleet import Fleet, Tally
-from hermes_ops.operations.session import Session
+from hermes_ops.operations.session import TURN_SECONDS, Session
 from hermes_ops.operations.update import witnesses
 from hermes_ops.operations.update.assess import Need
-from hermes_ops.resources import gateway, health
+from hermes_ops.resources import gateway
 from hermes_ops.resources.documents import open_document
 from hermes_ops.resources.observed import ABSENT, Observed, dig
 from hermes_ops.resources.plan import Plan
-from hermes_ops.resources.reconcile import Draft
+from hermes_ops.views import health
 
 
 def require_one_pin(tree: list[Session]) -> None:
@@ -48,7 +49,7 @@ def _on_machine(fleet: Fleet, tree: list[Session], need: Need) -> list[Report]:
     drain = leader.host.rollout.drain_timeout
     order = Order(members, need.target, need.pinned, checkout.operator(), drain)
     turns = sum(len(member.subjects) for member in members)
-    patience = 3 * attempt.TIMEOUT + 2 * drain * len(tree) + 3 * probe.TURN_SECONDS * turns
+    patience = 3 * attempt.TIMEOUT + 2 * drain * len(tree) + 3 * TURN_SECONDS * turns
     try:
         reports = leader.call(attempt.perform, order, timeout=patience)
     except HostError as error:
@@ -88,7 +89,7 @@ def _in_container(fleet: Fleet, session: Session, need: Need) -> Report:
     if outside(compose.pull, before, timeout=compose.TIMEOUT) == before.image:
         return report("current", [])
     member, drain = _member(session), session.host.rollout.drain_timeout
-    patience = drain + probe.TURN_SECONDS * (1 + len(member.subjects))
+    patience = drain + TURN_SECONDS * (1 + len(member.subjects))
     baseline = session.call(attempt.hold, member, checkout.operator(), drain, timeout=patience)
     running = container.running(session)
 
@@ -139,7 +140,7 @@ def _member(session: Session) -> Member:
 
 def _kept_apart(host: Host, observed: Observed) -> Plan:
     """Newer updaters merge a home's gateways, which moves their ports and has no undo."""
-    plan, profiles = Plan(Draft().edits, []), observed.facts.profiles
+    plan, profiles = Plan(Edits.none(), []), observed.facts.profiles
     named = [name for name, found in profiles.items() if name != DEFAULT_PROFILE and found.gateway.process]
     if host.profiles[DEFAULT_PROFILE].gateway.multiplex or not named:
         return plan

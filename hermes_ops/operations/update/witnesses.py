@@ -3,8 +3,7 @@
 from functools import partial
 
 from hermes_ops.inventory.declared import Host
-from hermes_ops.model.check import Check
-from hermes_ops.model.update import INCONCLUSIVE
+from hermes_ops.model.check import INCONCLUSIVE, Check
 from hermes_ops.operations import probe, serve
 from hermes_ops.operations.fleet import Fleet
 from hermes_ops.operations.session import Session

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 from hermes_ops.model.check import Check
 from hermes_ops.resources.preflight import exposure, listening
-from hermes_ops.resources.preflight.subject import Finding
-from hermes_ops.resources.preflight.subject import Subject as Subject
+from hermes_ops.resources.preflight.proposal import Finding
+from hermes_ops.resources.preflight.proposal import Proposal as Proposal
 
-CHECKS: dict[str, Callable[[Subject], Finding | None]] = {
+CHECKS: dict[str, Callable[[Proposal], Finding | None]] = {
     "bind": listening.bind,
     "port": listening.port,
     "clashes": listening.clashes,
@@ -29,17 +29,17 @@ _POLICY = ("clashes", "cors", "approvals", "published", "peer_urls")
 MENDED_BY_APPLY = (listening.WEAK_KEY_ON_HOST, "no_linger")
 
 
-def run(subject: Subject, names: Iterable[str] = CHECKS) -> list[Check]:
-    names = [name for name in names if name in _OF_A_SERVED_PROFILE or not subject.profile.served]
-    findings = {name: CHECKS[name](subject) for name in names}
-    profile = subject.profile.name
+def run(proposal: Proposal, names: Iterable[str] = CHECKS) -> list[Check]:
+    names = [name for name in names if name in _OF_A_SERVED_PROFILE or not proposal.profile.served]
+    findings = {name: CHECKS[name](proposal) for name in names}
+    profile = proposal.profile.name
     return [Check(name, f.status, f.detail, f.fix, f.reason, profile) for name, f in findings.items() if f]
 
 
-def before_apply(subject: Subject, opening: bool) -> list[Check]:
+def before_apply(proposal: Proposal, opening: bool) -> list[Check]:
     """What stands in the way of opening, moving or closing a listener, or is worth a warning."""
     return [
         check._replace(status="warn") if check.name in _POLICY and not opening else check
-        for check in run(subject, CHECKS if subject.declared.enabled else ["overrides"])
+        for check in run(proposal, CHECKS if proposal.declared.enabled else ["overrides"])
         if check.status in ("warn", "fail") and check.reason not in MENDED_BY_APPLY
     ]

@@ -6,8 +6,9 @@ from hermes_ops.inventory.declared import Host, Profile
 from hermes_ops.model.check import Check
 from hermes_ops.model.facts import Facts, Process
 from hermes_ops.model.state import GatewayState, HostState
-from hermes_ops.resources import gateway, health
+from hermes_ops.resources import gateway
 from hermes_ops.resources.observed import Observed
+from hermes_ops.views import health
 
 # How often its supervisor has restarted a gateway, and whether it is doing so now.
 Restarts = Mapping[str, tuple[int, bool]]

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from hermes_ops.inventory.declared import ApiServer, Guard, Host, Profile
+from hermes_ops.model.address import Address
 from hermes_ops.model.check import CheckStatus
-from hermes_ops.model.facts import Address
 from hermes_ops.resources import api_server, listener
 from hermes_ops.resources.firewall import Callers
 from hermes_ops.resources.observed import Observed
@@ -17,7 +17,7 @@ class Finding(Struct, frozen=True):
     reason: str | None = None
 
 
-class Subject(Struct, frozen=True):
+class Proposal(Struct, frozen=True):
     host: Host
     profile: Profile
     declared: ApiServer

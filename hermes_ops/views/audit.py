@@ -1,15 +1,16 @@
 """Unsafe settings in one profile, whether or not the inventory declares them."""
 
-import ipaddress
 from collections.abc import Iterator, Mapping
 
 from hermes_ops.hermes import api, layout, serve
 from hermes_ops.hermes.names import DEFAULT_PROFILE
+from hermes_ops.inventory.addresses import is_private
 from hermes_ops.inventory.declared import Host
+from hermes_ops.model.address import is_wildcard
 from hermes_ops.model.check import Check, Severity
 from hermes_ops.model.record import KeyPath
 from hermes_ops.onhost.custody import Custody
-from hermes_ops.resources import api_server, approvals, listener, masking
+from hermes_ops.resources import approvals, listener, masking
 from hermes_ops.resources.observed import ABSENT, Observed, dig
 
 Finding = tuple[str, Severity, str, str]  # name, severity, detail, fix
@@ -42,8 +43,8 @@ def _listener(profile: str, observed: Observed) -> Iterator[Finding]:
         ports = facts.engine.container.published
         binds = {held._replace(host=each.host) for held in binds for each in ports if each.port == held.port}
     for bind in sorted(binds):
-        if not api_server.is_private(bind.host) and bind.host not in dict(facts.overlays):
-            name = "wildcard_bind" if _is_wildcard(bind.host) else "public_bind"
+        if not is_private(bind.host) and bind.host not in dict(facts.overlays):
+            name = "wildcard_bind" if is_wildcard(bind.host) else "public_bind"
             yield (
                 name,
                 "high",
@@ -63,18 +64,9 @@ def _serve(profile: str, observed: Observed, custody: Custody) -> Iterator[Findi
     in_config = dig(observed.yaml(profile), ("dashboard", "oauth")) not in (ABSENT, None, {})
     has_oauth = in_config or serve.OAUTH.keys() & facts.profiles[profile].env.fingerprints
     for bind in sorted({*declared, *custody.serves}):
-        if not api_server.is_private(bind.host) and not (
-            facts.engine and not facts.engine.container.host_network
-        ):
+        if not is_private(bind.host) and not (facts.engine and not facts.engine.container.host_network):
             detail = f"`hermes serve` binds {bind}, behind {'OAuth' if has_oauth else 'only a password'}."
             yield "serve_exposed", "low" if has_oauth else "high", detail, "Bind it to a private address."
-
-
-def _is_wildcard(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_unspecified
-    except ValueError:
-        return False
 
 
 def _files(profile: str, observed: Observed, custody: Custody) -> Iterator[Finding]:

@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from hermes_ops.hermes.names import peer_key_variable
+from hermes_ops.hermes.names import PEER_PREFIX, peer_key_variable
 from hermes_ops.hermes.platforms import MESSAGING_TOKENS
 from hermes_ops.inventory.declared import Bot, Link
 from hermes_ops.model.check import Severity
 from hermes_ops.onhost.custody import Custody
-from hermes_ops.resources import audit, listener, peers
-from hermes_ops.resources.audit import Finding
+from hermes_ops.resources import listener, peers
 from hermes_ops.resources.observed import Observed
+from hermes_ops.views import audit
+from hermes_ops.views.audit import Finding
 
 _SHARED: dict[str, tuple[Severity, str]] = {
     "shared_key": ("high", "Run `hermes-ops rotate`, which gives each its own."),
@@ -82,7 +83,7 @@ class Sharing:
         stored = peers.stored(observed, bot.profile)
         used = set(map(peer_key_variable, stored))
         for name in observed.facts.profiles[bot.profile].env.fingerprints:
-            if name.startswith("HERMES_PEER_") and name.endswith("_KEY") and name not in used:
+            if name.startswith(PEER_PREFIX) and name.endswith("_KEY") and name not in used:
                 detail = f"{name} is in .env, and no peer uses it."
                 yield (
                     "orphaned_key",

@@ -12,8 +12,6 @@ from hermes_ops.model.probe import Endpoint, Subject
 from hermes_ops.resources import api_server, gateway, listener, peers
 from hermes_ops.resources.observed import Observed, dig
 
-_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-
 
 def process_checks(profile: Profile, observed: Observed) -> Iterator[Check]:
     """`gateway` and `platforms`."""
@@ -87,7 +85,7 @@ def own_endpoint(profile: Profile, observed: Observed) -> Endpoint | None:
         address = now.address if now.opens and observed.facts.profiles[profile.name].gateway.process else None
     if address is None:
         return None
-    url = api.url(_LOOPBACK_FOR.get(address.host, address.host), address.port) + api_server.path_of(profile)
+    url = api.url(*address.from_inside) + api_server.path_of(profile)
     in_config = now.key and now.key.secret
     return Endpoint(profile.name, url, api.KEY, in_config, model_id(profile.name, observed), keys_from=holder)
 
