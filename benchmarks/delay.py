@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import threading
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 
@@ -12,7 +13,8 @@ PORT = 2222
 
 
 def start(laptop, hosts, round_trip):
-    listeners = {}
+    """Returns a running count, by address, of the times that we wrote to a host after it had answered."""
+    listeners, round_trips = {}, Counter()
     for host in hosts:
         with namespace_of(host.machine.pid, "net"):
             listeners[host.address] = socket.create_server((host.address, PORT))
@@ -20,7 +22,7 @@ def start(laptop, hosts, round_trip):
 
     async def serve():
         for address, listener in listeners.items():
-            await asyncio.start_server(partial(_relay, address, round_trip), sock=listener)
+            await asyncio.start_server(partial(_relay, address, round_trip, round_trips), sock=listener)
         await asyncio.Event().wait()
 
     def run():
@@ -28,20 +30,30 @@ def start(laptop, hosts, round_trip):
             asyncio.run(serve())
 
     threading.Thread(target=run, daemon=True).start()
+    return round_trips
 
 
-async def _relay(address, round_trip, reader, writer):
+async def _relay(address, round_trip, round_trips, reader, writer):
     writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     await asyncio.sleep(round_trip)  # TCP's own handshake
     far_reader, far_writer = await asyncio.open_connection(address, 22)
+    answered = True
+
+    def note(is_answer):
+        nonlocal answered
+        round_trips[address] += answered and not is_answer
+        answered = is_answer
+
     await asyncio.gather(
-        _carry(reader, far_writer, round_trip / 2), _carry(far_reader, writer, round_trip / 2)
+        _carry(reader, far_writer, round_trip / 2, partial(note, False)),
+        _carry(far_reader, writer, round_trip / 2, partial(note, True)),
     )
 
 
-async def _carry(reader, writer, delay):
+async def _carry(reader, writer, delay, note):
     later = partial(asyncio.get_running_loop().call_later, delay)
     with suppress(ConnectionError):
         while data := await reader.read(1 << 16):
+            note()
             later(lambda data=data: writer.is_closing() or writer.write(data))
     later(writer.close)

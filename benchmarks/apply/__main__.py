@@ -15,7 +15,7 @@ from benchmarks.apply import chart, job, tools
 from tests.lab import Lab, installs
 
 ROUND_TRIP_MS = 50
-ENOUGH_SECONDS = 10  # a tool that has taken this long in a cell is not run there again
+ENOUGH_SECONDS = 15  # a tool that has taken this long in a cell is not run there again
 # The floor changes nothing, and these two keep no connection between runs.
 NO_CHANGE, NOT_KEPT = ("floor",), ("pyinfra", "mitogen")
 
@@ -31,6 +31,7 @@ class Sample(NamedTuple):
     wall: float
     controller_cpu: float
     host_cpu: float
+    round_trips: float  # a host, and counted only behind the delay
     megabytes: float
 
 
@@ -41,7 +42,7 @@ class Bench:
         self.ssh_config = self.laptop.read(".ssh/config")
         for host in self.hosts:
             job.prepare(host)
-        delay.start(self.laptop, self.hosts, ROUND_TRIP_MS / 1000)
+        self._round_trips = delay.start(self.laptop, self.hosts, ROUND_TRIP_MS / 1000)
 
     def measure(self, tool, cell):
         hosts, kept = self.hosts[: cell.hosts], cell.connections == "kept"
@@ -49,7 +50,7 @@ class Bench:
         self.laptop.write(".ssh/config", port + self.ssh_config)
         self._close_connections()
         if kept and tool not in NOT_KEPT:
-            self.run(tool, hosts, job.MODES[0], kept)
+            self._open_connections(tool, hosts)
         changes = cell.job == "change" and tool not in NO_CHANGE
         sample = self.run(tool, hosts, job.MODES[changes], kept)
         if changes:
@@ -59,10 +60,10 @@ class Bench:
     def run(self, tool, hosts, mode, kept):
         command = tools.TOOLS[tool](self.laptop, [host.name for host in hosts], mode, kept)
         with self.laptop.path("/tmp/said").open("w+") as said:
-            began = time.perf_counter(), _cpu([self.laptop]), _cpu(hosts)
+            began = self._meters(hosts)
             process = self.laptop.spawn(command, stdin=subprocess.DEVNULL, stdout=said, stderr=said)
             _, status, usage = os.wait4(process.pid, 0)
-            ended = time.perf_counter(), _cpu([self.laptop]), _cpu(hosts)
+            ended = self._meters(hosts)
             process.returncode = status
             if status:
                 raise RuntimeError(f"{tool} failed: {self.laptop.read('/tmp/said')[-3000:]}")
@@ -71,6 +72,15 @@ class Bench:
         return Sample(
             *(after - before for before, after in zip(began, ended, strict=True)), usage.ru_maxrss / 1024
         )
+
+    def _meters(self, hosts):
+        return time.perf_counter(), _cpu([self.laptop]), _cpu(hosts), self._round_trips.total() / len(hosts)
+
+    def _open_connections(self, tool, hosts):
+        if tool == "ansible":  # its whole job would take minutes
+            self.laptop.run(tools.ansible_logins(self.laptop, [host.name for host in hosts]))
+        else:
+            self.run(tool, hosts, job.MODES[0], kept=True)
 
     def _close_connections(self):
         sockets = "find /tmp ~ -type s -user $USER"
@@ -82,17 +92,29 @@ def _cpu(accounts):
     return sum(int(text.split()[1]) for text in stats) / 1e6
 
 
+def _in_turns(bench, cell, names, runs, earlier):
+    samples = {name: [] for name in names}
+    if cold := earlier.get((cell._replace(connections="cold"), "mitogen")):
+        samples["mitogen"].append(cold)  # the same run, and at 20 hosts or more too long to repeat
+    for _, name in itertools.product(range(runs), names):
+        if sum(sample.wall for sample in samples[name]) < ENOUGH_SECONDS:
+            samples[name].append(bench.measure(name, cell))
+    return {
+        (cell, name): Sample(*map(statistics.median, zip(*each, strict=True)))
+        for name, each in samples.items()
+    }
+
+
 def _table(medians):
     cell_headings = ["Hosts", "Delay ms", "Connections", "Job", "Tool"]
     headings = [*cell_headings, "Wall s", "Ratio", "Controller CPU s", "Host CPU s", "Peak MB", "Round trips"]
     yield headings
     yield ["---"] * len(headings)
-    for (cell, tool), (wall, controller_cpu, host_cpu, megabytes) in medians.items():
-        ours, undelayed = medians.get((cell, "hermes-ops")), medians.get((cell._replace(delay=0), tool))
+    for (cell, tool), (wall, controller_cpu, host_cpu, trips, megabytes) in medians.items():
+        ours = medians.get((cell, "hermes-ops"))
         ratio = f"{wall / ours.wall:.1f}x" if ours else ""
-        trips = f"{(wall - undelayed.wall) * 1000 / cell.delay:.0f}" if cell.delay and undelayed else ""
         costs = f"{controller_cpu:.2f}", f"{host_cpu:.2f}", f"{megabytes:.0f}"
-        yield [*map(str, cell), tool, f"{wall:.2f}", ratio, *costs, trips]
+        yield [*map(str, cell), tool, f"{wall:.2f}", ratio, *costs, f"{trips:.0f}" if trips else ""]
 
 
 def _several(name, kind, default):
@@ -108,20 +130,15 @@ def _several(name, kind, default):
 @click.option("--runs", default=3, show_default=True)
 @click.option("--chart", "chart_file", type=click.File("w"), help="Also draw an SVG there.")
 def main(tool, runs, chart_file, **axes):
-    """Each option may be repeated. Everything, with Ansible on 100 hosts, takes hours."""
+    """Each option may be repeated. Everything, with Ansible on 100 hosts, takes over an hour."""
     peers = installs.cached_tools("peers", tools.PEER_RELEASES, tools.PEERS)
     medians = {}
     with Lab(laptop_folders={peers: tools.PEERS}) as lab:
         bench = Bench(lab, max(axes["hosts"]))
         bench.run("hermes-ops", bench.hosts, job.MODES[0], kept=False)  # which writes its records
         for cell in itertools.starmap(Cell, itertools.product(*(axes[name] for name in Cell._fields))):
-            print(cell, file=sys.stderr)
-            samples = {name: [] for name in tool}
-            for _, name in itertools.product(range(runs), tool):
-                if sum(sample.wall for sample in samples[name]) < ENOUGH_SECONDS:
-                    samples[name].append(bench.measure(name, cell))
-            for name in tool:
-                medians[cell, name] = Sample(*map(statistics.median, zip(*samples[name], strict=True)))
+            medians |= _in_turns(bench, cell, tool, runs, medians)
+            print(cell, *(f"{name} {medians[cell, name].wall:.2f}" for name in tool), file=sys.stderr)
     if chart_file:
         chart_file.write(chart.draw(medians))
     for row in _table(medians):

@@ -21,6 +21,7 @@ strategy = {strategy}
 strategy_plugins = {plugins}
 [ssh_connection]
 pipelining = true
+ssh_args = -C -o ControlMaster=auto -o ControlPersist=30m
 """
 
 
@@ -53,6 +54,11 @@ def ansible(laptop, hosts, mode, kept, strategy="free"):
     _write(laptop, "hosts.yml", {"all": {"vars": _variables(mode), "hosts": dict.fromkeys(hosts)}})
     _write(laptop, "site.yml", (HERE / "ansible_site.yml").read_text())
     return [f"{PEERS}/bin/ansible-playbook", "-i", "hosts.yml", "site.yml"]
+
+
+def ansible_logins(laptop, hosts):
+    ansible(laptop, hosts, job.MODES[0], kept=True)
+    return [f"{PEERS}/bin/ansible", "-i", "hosts.yml", "all", "-m", "raw", "-a", "true"]
 
 
 def mitogen(laptop, hosts, mode, kept):

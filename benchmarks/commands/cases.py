@@ -1,10 +1,13 @@
 """Each case gets a lab of its own, and yields rows of what was timed and its result."""
 
+import statistics
 import sys
+import time
 
 from benchmarks.apply import job, tools
 from benchmarks.commands.timing import compared, timed
 from tests.fleets import applied, by_process, configured, doubles, env_of, fleet, serving
+from tests.lab import installs
 
 _WATCH_FOR_A_GAP = """
 import json, time, urllib.request as u, urllib.error as e, os
@@ -24,9 +27,12 @@ print(rejected[-1] - rejected[0] if rejected else 0)
 
 def start(lab):
     lab.inventory("all: {hosts: {vps: {hermes: {api_servr: }}}}")
-    bare = timed(lab, sys.executable, "-c", "pass", runs=21).seconds
     for name, words, code in (("`--help`", ["--help"], 0), ("An inventory error", ["plan"], 2)):
-        extra = timed(lab, *words, runs=21, code=code).seconds - bare
+        extra = statistics.median(
+            timed(lab, *words, runs=1, code=code).seconds
+            - timed(lab, sys.executable, "-c", "pass", runs=1).seconds
+            for _ in range(41)
+        )
         yield f"{name}, over a bare Python start", f"{extra * 1000:.0f} ms"
 
 
@@ -59,22 +65,6 @@ def two_hosts(lab):
     applied(lab, **plain)
     no_op = timed(lab, "apply", runs=9)
     yield "`status` on real Hermes, against a no-op apply", compared(timed(lab, "status", runs=9), no_op)
-    lab.laptop.write("fleet/site.yml", "- {hosts: all, tasks: [apply: ]}")
-    yield (
-        "That apply from a playbook, against the command",
-        compared(timed(lab, "run", "site.yml", runs=9), no_op),
-    )
-    for words in (
-        ["preflight"],
-        ["probe", "--no-dm"],
-        ["audit"],
-        ["roster"],
-        ["history"],
-        ["logs"],
-        ["report"],
-        ["backup"],
-    ):
-        yield f"`{' '.join(words)}`", str(timed(lab, *words))
 
     turn = """import json, sys, time, urllib.request as u
 began = time.time()
@@ -195,6 +185,60 @@ def many_hosts(lab):
     yield "The same with a tenth of them off the network", str(timed(lab, *command, runs=1, code=1))
 
 
+def sleeping_hosts(lab):
+    hosts = [lab.host(f"h{n:02}") for n in range(30)]
+    for host in hosts:
+        job.prepare(host)
+    command = tools.hermes_ops(lab.laptop, [host.name for host in hosts], job.MODES[0], kept=False)
+    timed(lab, *command, runs=1)
+    for host in hosts[::10]:  # so that a connection has to time out
+        host.run(
+            ["nft", "table inet asleep { chain in { type filter hook input priority 0; drop; }; }"], root=True
+        )
+    began = time.perf_counter()
+    with lab.laptop.spawn(command) as run:
+        done = [time.perf_counter() - began for line in run.stdout if line.endswith(": ok\n")]
+    ended = time.perf_counter() - began
+    result = f"the other {len(done)} are shown by {done[-1]:.2f} s, and it ends at {ended:.2f} s"
+    yield "30 hosts, of which 3 never answer within their 10 s", result
+
+
+def other_python(lab):
+    hosts = [lab.host(f"h{n:02}", folders={installs.cached_python("3.14"): "/opt/python"}) for n in range(20)]
+    for host in hosts:
+        job.prepare(host)
+    for size in (2, 20):
+        command = tools.hermes_ops(lab.laptop, [host.name for host in hosts[:size]], job.MODES[0], kept=False)
+        timed(lab, *command, runs=1)
+        other = timed(lab, *command, "-e", "ansible_python_interpreter=/opt/python/bin/python", runs=5)
+        yield (
+            f"A no-op on {size} hosts with Python 3.14, against the controller's own",
+            compared(other, timed(lab, *command, runs=5)),
+        )
+
+
+def restart(lab):
+    (vps,) = configured(lab, "vps", systemd=True)
+    applied(lab, vps=serving(vps))
+    by_hand = """import subprocess, time, urllib.request as u
+began = time.time()
+subprocess.run(["systemctl", "--user", "restart", "hermes-gateway"], check=True)
+while True:
+    try:
+        print(u.urlopen("URL/health") and time.time() - began)
+        break
+    except OSError:
+        time.sleep(0.01)""".replace("URL", f"http://{vps.address}:8642")
+    bare = statistics.median(float(vps.run(["python3", "-c", by_hand]).stdout) for _ in range(3))
+    with lab.start_ops("restart") as run:
+        at = {line.strip(): time.perf_counter() for line in run.stdout}
+    waited = at["vps: probing default"] - at["vps: restarting default"]
+    yield (
+        "Waiting for a restart, against `systemctl` and polling the port",
+        f"{waited:.2f} s against {bare:.2f} s",
+    )
+
+
 def simulated_hosts(lab):
     local = {
         "ansible_connection": "local",
@@ -214,11 +258,14 @@ ALL = (
     start,
     inventory,
     two_hosts,
+    restart,
     rotation,
     update,
     mesh,
     one_large_host,
     many_sessions,
     many_hosts,
+    sleeping_hosts,
+    other_python,
     simulated_hosts,
 )

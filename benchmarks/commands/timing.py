@@ -19,12 +19,11 @@ class Timing(NamedTuple):
         return f"{self.seconds:.2f} s"
 
 
-def timed(lab, *command, runs=3, code=0, before=lambda: None):
+def timed(lab, *command, runs=3, code=0):
     """The median of some runs of hermes-ops, or of another program named by its path."""
     words = command if str(command[0]).startswith("/") else [OPS, *command]
     samples = []
     for _ in range(runs):
-        before()
         with lab.laptop.path("/tmp/said").open("w") as said:
             began = time.perf_counter()
             process = lab.laptop.spawn(list(words), stdin=subprocess.DEVNULL, stdout=said, stderr=said)

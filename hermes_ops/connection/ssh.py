@@ -1,6 +1,8 @@
 """Start a command over SSH, through whichever client suits the host."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 
@@ -11,13 +13,21 @@ from hermes_ops.connection.ssh_settings import Settings
 from hermes_ops.connection.target import Target
 from hermes_ops.model.errors import HostError
 
+_LONGEST_HEAD_START = 0.2
+_first_host, _first_is_decided = threading.Lock(), threading.Event()
+_fabric_loader: list[threading.Thread] = []
+
 
 def start(target: Target, command: str) -> Pipes:
+    if target.kind == "ssh":
+        return openssh.start(target, ssh_settings.resolve(target), command)
     insisted = target.kind == "paramiko"
-    if insisted:
-        _start_loading_fabric()
-    settings = ssh_settings.resolve(target)
-    if target.kind != "ssh" and choose(set_up := survey(settings), insisted) == "paramiko":
+    with _first_host_alone():
+        settings = ssh_settings.resolve(target)
+        by_fabric = choose(set_up := survey(settings), insisted) == "paramiko"
+        if by_fabric:
+            _start_loading_fabric()
+    if by_fabric:
         try:
             return _through_fabric(set_up, command, target.timeout)
         except HostError as error:
@@ -34,7 +44,6 @@ def survey(settings: Settings) -> SetUp:
 
 
 def _through_fabric(set_up: SetUp, command: str, timeout: float) -> Pipes:
-    _start_loading_fabric()
     with handshakes.turn(set_up.settings):
         link = tcp.dial(set_up.settings, timeout)
         from hermes_ops.connection import fabric_client
@@ -42,7 +51,27 @@ def _through_fabric(set_up: SetUp, command: str, timeout: float) -> Pipes:
         return fabric_client.start(link, set_up, command, timeout)
 
 
+def await_client() -> None:
+    """Imports take turns on one core, and no login can begin before Fabric's is done."""
+    if _first_host.locked():
+        _first_is_decided.wait(_LONGEST_HEAD_START)
+    for thread in _fabric_loader:
+        thread.join()
+
+
+@contextmanager
+def _first_host_alone() -> Iterator[None]:
+    """The sooner one host is found to need Fabric, the more of its import overlaps the others' `ssh -G`."""
+    if not _first_host.acquire(blocking=False):
+        _first_is_decided.wait(_LONGEST_HEAD_START)
+    try:
+        yield
+    finally:
+        _first_is_decided.set()
+
+
 @cache
 def _start_loading_fabric() -> None:
-    """The import takes longer than a login, so it runs while we wait for other things."""
-    threading.Thread(target=import_module, args=["hermes_ops.connection.fabric_client"]).start()
+    thread = threading.Thread(target=import_module, args=["hermes_ops.connection.fabric_client"])
+    thread.start()
+    _fabric_loader.append(thread)

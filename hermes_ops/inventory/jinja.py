@@ -1,4 +1,4 @@
-"""Sandboxed Jinja. Importing it takes 60 ms, so that waits until a string needs it."""
+"""Sandboxed Jinja. It is slow to import, so that waits until a string needs it."""
 
 from collections.abc import Callable, Container, Sized
 from functools import cache

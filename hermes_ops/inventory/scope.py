@@ -15,6 +15,8 @@ OURS = "hermes"
 CIRCULAR = "is defined in terms of itself. Break the circle."
 _REFERENCE = re.compile(r"\{\{ *([A-Za-z_][\w.]*) *\}\}")
 
+_MORE_THAN_TEXT = re.compile(r"\{[{%#]|\{\Z|\r")
+
 Variables = dict[str, Value]
 
 
@@ -57,7 +59,7 @@ class Scope:
         return found if name == OURS else found[-1:]
 
     def follow(self, value: Value) -> Value:
-        """What a bare `{{ a.b }}` names: found without Jinja, still as written and with its own line."""
+        """All that takes no Jinja. What a bare `{{ a.b }}` names stays as written, with its own line."""
         seen = {value}
         while named := self._named_by(value):
             if named in seen:
@@ -65,7 +67,16 @@ class Scope:
             seen.add(value := named)
         if isinstance(value.data, Opaque):
             raise Unusable(value.place, value.data.why)
-        return value
+        return self._filled_in(value) if value.templated and type(value.data) is str else value
+
+    def _filled_in(self, value: Value) -> Value:
+        """Most templates only name their host or profile, which is not worth Jinja's 30 ms to import."""
+        pieces = _REFERENCE.split(value.text)
+        names = [self._given.get(name) for name in pieces[1::2]]
+        if any(map(_MORE_THAN_TEXT.search, pieces[::2])) or not all(isinstance(name, str) for name in names):
+            return value
+        pieces[1::2] = names
+        return Value(value.place, text := "".join(pieces), text)
 
     def _named_by(self, value: Value) -> Value | None:
         match = _REFERENCE.fullmatch(value.text) if value.templated else None

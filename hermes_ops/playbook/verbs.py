@@ -1,4 +1,4 @@
-"""What a task can be: its arguments, and the operation that carries it out."""
+"""What a task can be: its arguments, and the operation that carries it out, imported only if it runs."""
 
 import time
 from collections.abc import Callable
@@ -10,23 +10,9 @@ from hermes_ops.inventory.declared import Bot, Host, Rollout
 from hermes_ops.inventory.kinds import Choice, Kind, ListOf, Section
 from hermes_ops.model.check import Check
 from hermes_ops.model.result import HostResult, Results
-from hermes_ops.operations import (
-    apply,
-    audit,
-    backup,
-    dm,
-    execute,
-    preflight,
-    probe,
-    restart,
-    rotate,
-    status,
-    update,
-)
 from hermes_ops.operations.fleet import Fleet, Tally
 from hermes_ops.playbook.arguments import FIRST_FALSE, SAID, WORDS
 from hermes_ops.resources.parts import Part
-from hermes_ops.resources.preflight import MENDED_BY_APPLY
 
 
 class Call(NamedTuple):
@@ -55,6 +41,8 @@ class Verb(NamedTuple):
 
 
 def _apply(call: Call) -> Results:
+    from hermes_ops.operations import apply
+
     skipped = frozenset(call.given.get("skip", ()))
     if call.dry_run:
         return apply.plan(call.fleet, call.hosts, skipped)
@@ -63,6 +51,9 @@ def _apply(call: Call) -> Results:
 
 def _preflight(call: Call) -> Results:
     """As a gate before `apply`, it lets pass what that mends."""
+    from hermes_ops.operations import preflight
+    from hermes_ops.resources.preflight import MENDED_BY_APPLY
+
     results, hosts = preflight.preflight(call.fleet, call.hosts, **call.given), {}
     for name, result in results.hosts.items():
         checks = [c._replace(status="warn") if c.reason in MENDED_BY_APPLY else c for c in result.checks]
@@ -77,6 +68,8 @@ def _as_changes(results: Results) -> Results:
 
 
 def _probe(call: Call) -> Results:
+    from hermes_ops.operations import probe
+
     skipped = frozenset(call.given.pop("skip", ()))
     depth = probe.FREE if call.dry_run else probe.Depth(**call.given)
     turns = probe.turns_needed(call.fleet, call.hosts, depth)
@@ -89,6 +82,8 @@ def _probe(call: Call) -> Results:
 
 
 def _dm(call: Call) -> Results:
+    from hermes_ops.operations import dm
+
     host, _, named = call.given.get("from", "").partition("/")
     sender = Bot(host, named or DEFAULT_PROFILE) if host else None
     targets = [Bot(each.name, call.given.get("profile", DEFAULT_PROFILE)) for each in call.hosts]
@@ -104,6 +99,8 @@ def _dm(call: Call) -> Results:
 
 
 def _hermes(call: Call) -> Results:
+    from hermes_ops.operations import execute
+
     profile, timeout = call.given.get("profile", DEFAULT_PROFILE), call.given.get("timeout", execute.TIMEOUT)
     return _as_changes(
         execute.hermes(call.fleet, call.hosts, profile, [*call.given["args"]], call.dry_run, timeout)
@@ -111,8 +108,46 @@ def _hermes(call: Call) -> Results:
 
 
 def _command(call: Call) -> Results:
+    from hermes_ops.operations import execute
+
     timeout = call.given.get("timeout", execute.TIMEOUT)
     return _as_changes(execute.program(call.fleet, call.hosts, [*call.given["cmd"]], call.dry_run, timeout))
+
+
+def _status(call: Call) -> Results:
+    from hermes_ops.operations.status import status
+
+    return status(call.fleet, call.hosts)
+
+
+def _audit(call: Call) -> Results:
+    from hermes_ops.operations.audit import audit
+
+    return audit(call.fleet, call.hosts)
+
+
+def _update(call: Call) -> Results:
+    from hermes_ops.operations.update import update
+
+    return update(call.fleet, call.hosts, call.dry_run, call.given.get("to"), call.rollout)
+
+
+def _rotate(call: Call) -> Results:
+    from hermes_ops.operations.rotate import rotate
+
+    return rotate(call.fleet, call.hosts, call.dry_run, call.consent)
+
+
+def _backup(call: Call) -> Results:
+    from hermes_ops.operations.backup import backup
+
+    return backup(call.fleet, call.hosts, call.dry_run, **call.given)
+
+
+def _restart(call: Call) -> Results:
+    from hermes_ops.operations.restart import restart
+
+    return restart(call.fleet, call.hosts, call.dry_run, call.given.get("profile"), call.rollout)
 
 
 def _assert(call: Call) -> Results:
@@ -145,16 +180,12 @@ _ROLLOUT = {
 }
 VERBS = {
     "apply": Verb(_apply, Section({"skip": _PARTS, **_ROLLOUT})),
-    "preflight": Verb(
-        _preflight,
-        _keys(doctor=_FLAG),
-        changes=False,
-    ),
+    "preflight": Verb(_preflight, _keys(doctor=_FLAG), changes=False),
     "probe": Verb(
         _probe, _keys(dm=_FLAG, bot_chat=_FLAG, identity=_FLAG, skip=_PARTS), changes=False, checks=True
     ),
-    "status": Verb(lambda call: status.status(call.fleet, call.hosts), _keys(), changes=False, checks=True),
-    "audit": Verb(lambda call: audit.audit(call.fleet, call.hosts), _keys(), changes=False, checks=True),
+    "status": Verb(_status, _keys(), changes=False, checks=True),
+    "audit": Verb(_audit, _keys(), changes=False, checks=True),
     "dm": Verb(
         _dm,
         Section(
@@ -163,21 +194,10 @@ VERBS = {
         ),
         short="message",
     ),
-    "update": Verb(
-        lambda call: update.update(call.fleet, call.hosts, call.dry_run, call.given.get("to"), call.rollout),
-        Section({"to": scalars.WORD, **_ROLLOUT}),
-    ),
-    "rotate": Verb(lambda call: rotate.rotate(call.fleet, call.hosts, call.dry_run, call.consent), _keys()),
-    "backup": Verb(
-        lambda call: backup.backup(call.fleet, call.hosts, call.dry_run, **call.given),
-        _keys(keep=scalars.number("a whole number, 1 or more", int, 1, 1e6)),
-    ),
-    "restart": Verb(
-        lambda call: restart.restart(
-            call.fleet, call.hosts, call.dry_run, call.given.get("profile"), call.rollout
-        ),
-        Section({"profile": scalars.NAME, **_ROLLOUT}),
-    ),
+    "update": Verb(_update, Section({"to": scalars.WORD, **_ROLLOUT})),
+    "rotate": Verb(_rotate, _keys()),
+    "backup": Verb(_backup, _keys(keep=scalars.number("a whole number, 1 or more", int, 1, 1e6))),
+    "restart": Verb(_restart, Section({"profile": scalars.NAME, **_ROLLOUT})),
     "hermes": Verb(
         _hermes, _keys("args", args=WORDS, profile=scalars.NAME, timeout=scalars.TIMEOUT), short="args"
     ),

@@ -65,7 +65,7 @@ def test_on_a_terminal_apply_shows_the_plan_and_asks(box):
     box.declare(config={"a": 1})
 
     code, shown = on_a_terminal("apply", typed="n\n", NO_COLOR="")
-    assert (code, "\x1b[32m      + a: 1" in shown) == (1, True)
+    assert (code, "\x1b[32m  + config a: 1" in shown) == (1, True)
     assert not (box.home / "config.yaml").exists()
 
     code, shown = on_a_terminal("apply", typed="y\n", NO_COLOR="1")

@@ -100,6 +100,11 @@ def test_a_mesh_links_every_pair(loaded):
             fleet(a={**LOCAL, "home": "/a"}, b={**LOCAL, "api_server": {**SERVER, "bind": "0.0.0.0"}}),
             "a has port 8642",
         ),
+        (fleet(a={"serve": {"port": 8642}}), "serve.port: profile default has port 8642"),
+        (
+            fleet(a={"ansible_host": "x", "serve": {}}, b={"ansible_host": "x", "home": "/b", "serve": {}}),
+            "serve on a has port 9119",
+        ),
         (
             fleet(a={"ansible_host": "x"}, b={"ansible_host": "x", "home": "~/.hermes/"}),
             "account and home as a",

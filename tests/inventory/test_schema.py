@@ -7,7 +7,7 @@ import pytest
 
 from hermes_ops.inventory import schema
 from hermes_ops.inventory.declared import ApiServer, Gateway, Install, Required, Rollout, Soul
-from hermes_ops.inventory.kinds import Choice, ListOf, Refused, Section
+from hermes_ops.inventory.kinds import Choice, ListOf, Section, Unsupported
 from hermes_ops.model.secret import Secret
 
 PAGES = Path(__file__).parents[2] / "docs"
@@ -180,7 +180,7 @@ def test_every_key_and_choice_is_in_the_docs():
     words = set(re.findall(r"\w+", code))
     kinds = dict([*_keys(schema.HOST), *_keys(schema.NAMED_PROFILE)])
     kinds |= {name: kind for name, (_, kind) in schema.CONNECTION.items()}
-    wanted = {key: key.rpartition(".")[2] for key, kind in kinds.items() if not isinstance(kind, Refused)}
+    wanted = {key: key.rpartition(".")[2] for key, kind in kinds.items() if not isinstance(kind, Unsupported)}
     for key, kind in kinds.items():
         choice = kind.item if isinstance(kind, ListOf) else kind
         for word in choice.choices if isinstance(choice, Choice) else ():

@@ -163,3 +163,18 @@ def test_a_platform_that_is_down_and_a_wrong_profile_are_told_apart(lab):
     lab.ops("restart")
 
     assert troubles(lab.ops("probe", "--json"), "vps") == {"wrong_profile": "fail", "platform_down": "fail"}
+
+
+def test_a_bot_chat_far_down_the_listing_takes_the_next_message_too(lab):
+    (vps,) = configured(lab, "vps")
+    applied(lab, vps=by_process(vps))
+    first = lab.ops("dm", "--json", "vps", "hi").json["session_id"]
+    fill = """import sqlite3, time
+with sqlite3.connect(".hermes/state.db") as db:
+    rows = [(f"s{n}", time.time() + 60) for n in range(450)]
+    db.executemany("insert into sessions (id, source, started_at) values (?, 'cli', ?)", rows)
+    print(db.execute("select count(*) from sessions").fetchone()[0])"""
+    sessions = vps.run(["python3", "-c", fill]).stdout
+
+    assert lab.ops("dm", "--json", "vps", "again").json["session_id"] == first
+    assert vps.run(["python3", "-c", fill.replace("450", "0")]).stdout == sessions

@@ -17,7 +17,7 @@ def test_a_new_file_is_private_and_its_values_are_never_shown(box):
 
     assert values(box) == {"OPENROUTER_API_KEY": "value-marker"}
     assert (box.home / ".env").stat().st_mode & 0o777 == 0o600
-    assert "+ OPENROUTER_API_KEY=********" in runs[0].stdout
+    assert "+ env OPENROUTER_API_KEY=********" in runs[0].stdout
     assert "marker" not in repr(runs) + box.read(".hermes-ops/record.json")
 
 
