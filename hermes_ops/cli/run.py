@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import click
@@ -129,10 +130,13 @@ class Run(Struct):
         """Start on the hosts. Secrets come before any display, as a password manager may want the tty."""
         from hermes_ops.operations.session import get_ready_to_observe
 
-        self.fleet.look_ahead(host.name for host in self.hosts)
-        get_ready_to_observe()
         for host in self.hosts:
             failed_lookups(host)
+        names = [host.name for host in self.hosts]
+        with self.display.following(names):
+            self.fleet.look_ahead(names)
+            get_ready_to_observe()
+            import_module("hermes_ops.operations.apply")  # the planners, while the hosts are at work
 
 
 def _changes(results: Results) -> object:
@@ -147,7 +151,7 @@ def start(command: str, sources: Sources, limit: str | None, forks: int, as_json
         hosts = select(loaded.inventory, limit)
         from hermes_ops.operations.fleet import Fleet
 
-        display = Display(err=as_json)
+        display = Display(as_json, len(hosts))
         with Fleet(loaded.inventory, forks, display) as fleet:
             try:
                 yield Run(command, loaded, fleet, hosts, display, as_json)

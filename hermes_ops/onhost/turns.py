@@ -63,7 +63,7 @@ def dm(site: Site, endpoint: Endpoint, bot_chat: bool) -> Check:
         before, installed = sessions.ensure_bot_chat(client), home.installation()
         if endpoint.peer and installed and "peer_command" in installed.features:
             sender = endpoint.keys_from or endpoint.profile
-            how, answer = " `hermes peer dm`", _through_hermes(home, sender, endpoint.peer, message)
+            how, answer = " through `hermes peer dm`", _through_hermes(home, sender, endpoint.peer, message)
         else:
             how, answer = "", sessions.chat(client, before, message)
         session = proven(answer, sessions.turn_of(client, answer.session, message))

@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from hermes_ops.model.result import Results
-from hermes_ops.report import terminal
+from hermes_ops.report import folding, terminal
 from hermes_ops.report.style import headings, paint, status, table
 
 _MOST_NAMED = 6
@@ -26,7 +26,7 @@ def show(results: Results) -> None:
             ]
         )
     heading = headings("HOST", "RESULT", "HIGH", "MEDIUM", "LOW", "HOLDS KEYS OF", "AND THROUGH THEM")
-    click.echo("\n".join([*terminal.findings(results), *table([heading, *rows])]))
+    click.echo("\n".join([*terminal.findings(results), *table([heading, *folding.rows(rows)])]))
 
 
 def _few(names: list[str]) -> str:

@@ -3,16 +3,15 @@
 import click
 
 from hermes_ops.model.result import Results
-from hermes_ops.report import terminal
+from hermes_ops.report import folding, terminal
 from hermes_ops.report.connections import verdicts
 from hermes_ops.report.style import fits, headings, paint, status, table
 
 _MARKS = {"pass": "o", "warn": "!", "fail": "X", "skip": "-"}
-_MOST_HOSTS_IN_FULL = 10
 
 
 def show(results: Results) -> None:
-    in_full = len(results.hosts) <= _MOST_HOSTS_IN_FULL
+    in_full = len(results.hosts) <= folding.MANY
     lines = [*terminal.findings(results, every_check=in_full), *terminal.recap(results), *_matrix(results)]
     if tokens := results.details["tokens"]:
         lines += ["", f"The model turns used {tokens:,} tokens."]
@@ -28,7 +27,7 @@ def _matrix(results: Results) -> list[str]:
     rows = [
         [paint(caller), *(status(cells.get((caller, peer), ".")) for peer in peers)] for caller in callers
     ]
-    lines = table([headings("FROM \\ TO", *peers), *rows])
+    lines = table([headings("FROM \\ TO", *peers), *folding.rows(rows, "callers")])
     if fits(lines):
         return ["", *lines]
     # One character a destination, with its name written downwards.

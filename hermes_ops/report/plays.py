@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 import click
 
-from hermes_ops.model.result import Results
+from hermes_ops.model.result import HostResult, Results
 from hermes_ops.playbook.load import Play, Task
 from hermes_ops.playbook.run import Outcomes
-from hermes_ops.report import document, terminal
+from hermes_ops.report import document, folding, terminal
 from hermes_ops.report.output import plain
 from hermes_ops.report.progress import Display
-from hermes_ops.report.style import paint, status, table
+from hermes_ops.report.style import fits, paint, status, table
 
 _COUNTED = ("ok", "changed", "unreachable", "failed", "skipped", "ignored")
 
@@ -33,19 +33,23 @@ class Commentary:
             with self._display.following(hosts):
                 outcomes = work()
         lines = list(terminal.findings(Results(task.verb, outcomes)))
-        for name, result in outcomes.items():
-            lines.append(
-                f"{status(result.status)}: [{paint(name)}]"
-                + " (ignored)" * (task.ignore_errors and not result.ok)
-            )
-            said = (result.details.get(key) or "" for key in ("stdout", "stderr", "reply"))
-            lines += [f"  {plain(line)}" for text in said for line in text.splitlines()]
+        ends = [[paint(name), _ending(result, task), _said(result)] for name, result in outcomes.items()]
+        lines += [ending.format(name) + said for name, ending, said in folding.rows(ends)]
         click.echo("\n".join([*lines, ""]), err=self._err)
         return outcomes
 
     def wait_for_enter(self, prompt: str) -> None:
         if sys.stdin.isatty():
             click.prompt(paint(prompt), default="", show_default=False, prompt_suffix=" ", err=True)
+
+
+def _ending(result: HostResult, task: Task) -> str:
+    return f"{status(result.status)}: [{{}}]" + " (ignored)" * (task.ignore_errors and not result.ok)
+
+
+def _said(result: HostResult) -> str:
+    texts = (result.details.get(key) or "" for key in ("stdout", "stderr", "reply"))
+    return "".join(f"\n  {plain(line)}" for text in texts for line in text.splitlines())
 
 
 def show(results: Results, err: bool = False) -> None:
@@ -63,6 +67,9 @@ def show(results: Results, err: bool = False) -> None:
         [paint(name), status(results.hosts[name].status), *(f"{word}={count[word]}" for word in _COUNTED)]
         for name, count in counts.items()
     ]
+    rows = folding.rows(rows)
+    if not fits(table(rows)):  # the counts say it too
+        rows = [[name, *numbers] for name, _, *numbers in rows]
     of_the_play = {
         name: result._replace(changes=(), checks=tuple(c for c in result.checks if c.name == "retire"))
         for name, result in results.hosts.items()

@@ -4,12 +4,14 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import click
 
 from hermes_ops.model.result import HostResult
-from hermes_ops.report.style import inert
+from hermes_ops.report import folding
+from hermes_ops.report.style import inert, table
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -20,7 +22,7 @@ _MOST_ROWS = 15
 
 
 class Display:
-    def __init__(self, err: bool) -> None:
+    def __init__(self, err: bool, hosts: int) -> None:
         self._err = err
         self._stream = sys.stderr if err else sys.stdout
         self._lock = threading.Lock()
@@ -28,6 +30,10 @@ class Display:
         self._finished = 0
         self._shown = False
         self._live: Live | None = None
+        self._delay = _DISPLAY_DELAY
+        if hosts > folding.MANY and self._stream.isatty():
+            import_module("rich.live")  # among many hosts' threads, this would take seconds
+            self._delay = 0
 
     def step(self, host: str, doing: str) -> None:
         with self._lock:
@@ -44,7 +50,7 @@ class Display:
     def following(self, hosts: list[str]) -> Iterator[None]:
         self._doing, self._finished = dict.fromkeys(hosts, "observing"), 0
         self._shown = True
-        timer = threading.Timer(_DISPLAY_DELAY, self._draw)
+        timer = threading.Timer(self._delay, self._draw)
         if self._stream.isatty():
             timer.start()
         try:
@@ -56,7 +62,7 @@ class Display:
                 timer.join()
             if self._live:
                 self._live.stop()
-            if not self._stream.isatty():
+            if self._finished and not self._stream.isatty():
                 click.echo(err=self._err)
 
     def _line(self, host: str, text: str) -> None:
@@ -73,9 +79,9 @@ class Display:
 
         def current() -> Spinner:
             with self._lock:
-                width = max(map(len, self._doing), default=0)
-                rows = [inert(f"  {host:{width}}  {doing}") for host, doing in self._doing.items()]
-                heading = f"{self._finished} of {self._finished + len(rows)} hosts done"
+                doing = [[inert(host), inert(step)] for host, step in self._doing.items()]
+                heading = f"{self._finished} of {self._finished + len(doing)} hosts done"
+            rows = [f"  {row}" for row in table(folding.rows(doing))]
             spinner.update(text=Text("\n".join([heading, *rows[:_MOST_ROWS]])))
             return spinner
 

@@ -28,7 +28,7 @@ def show(results: Results) -> None:
         lines, rest = table([heading, *hosts])[:1], table([heading, *hosts])[1:]
         for line, own in zip(rest, services, strict=True):
             lines += [line, *(f"  {row}" for row in table(own))]
-    click.echo("\n".join([*terminal.findings(results), *lines]))
+    click.echo("\n".join([*terminal.findings(results), *lines, *terminal.totals(results)]))
 
 
 def _gateway(gateway: GatewayState) -> list[str]:

@@ -12,6 +12,7 @@ from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.model.change import REPLACES_A_SECRET, Change
 from hermes_ops.model.check import Check
 from hermes_ops.model.result import HostResult, Results
+from hermes_ops.report import folding
 from hermes_ops.report.connections import verdicts
 from hermes_ops.report.style import fits, headings, paint, status, table
 
@@ -35,10 +36,14 @@ def show_problems(results: Results) -> None:
 
 
 def findings(results: Results, changes: bool = True, every_check: bool = False) -> Iterator[str]:
-    context = click.get_current_context(silent=True)
-    every_check |= bool(context and context.meta.get("verbose"))
-    for name, result in results.hosts.items():
-        yield from _host(name, result, changes, every_check)
+    every_check |= folding.is_verbose()
+    by_host = {name: _items(result, changes, every_check) for name, result in results.hosts.items()}
+    for heading, items in folding.sections(by_host):
+        if items:
+            yield from (paint(line, bold=True) for line in _wrapped("", heading))
+            for item in items:
+                yield from _change(item) if isinstance(item, Change) else _check(item)
+            yield ""
 
 
 def show_names(names: list[str]) -> None:
@@ -50,12 +55,9 @@ def show_mistakes(mistakes: list[str]) -> None:
     click.echo("\n".join([*map(paint, mistakes), f"{count}. No host was contacted."]), err=True)
 
 
-def _host(name: str, result: HostResult, changes: bool, every_check: bool) -> Iterator[str]:
+def _items(result: HostResult, changes: bool, every_check: bool) -> list[Change | Check]:
     checks = [check for check in result.checks if _is_news(check) or (every_check and not check.target)]
-    lines = [line for change in result.changes if changes for line in _change(change)]
-    lines += [line for check in checks for line in _check(check)]
-    if lines:
-        yield from (paint(name, bold=True), *lines, "")
+    return [*(result.changes if changes else ()), *checks]
 
 
 def _is_news(check: Check) -> bool:
@@ -115,7 +117,15 @@ def recap(results: Results) -> list[str]:
         for name, result in results.hosts.items()
     ]
     heading = headings("HOST", "PLAN" if results.dry_run else "RESULT", "DETAIL")
-    return table([heading, *rows])
+    return table([heading, *folding.rows(rows)])
+
+
+def totals(results: Results) -> list[str]:
+    """Under a table that is too long to take in."""
+    if len(results.hosts) <= folding.MANY:
+        return []
+    counts = Counter(result.status for result in results.hosts.values())
+    return ["", ", ".join(f"{count} {status(word)}" for word, count in counts.most_common()) + "."]
 
 
 def _summary(result: HostResult, results: Results) -> str:
@@ -142,7 +152,9 @@ def _connections(results: Results) -> list[str]:
             ]
             for (caller, peer), worst in verdicts(results).items()
         ]
-        return ["", *table([headings("CONNECTION", "RESULT", "DETAIL"), *rows])] if rows else []
+        heading = headings("CONNECTION", "RESULT", "DETAIL")
+        return ["", *table([heading, *folding.rows(rows, "connections")])] if rows else []
 
     whole = lines(lambda check: check.detail)
-    return whole if fits(whole) else lines(lambda check: check.detail.partition(" in ")[0])
+    is_short = fits(whole) and not folding.applies(len(whole))
+    return whole if is_short else lines(lambda check: check.detail.partition(" in ")[0])

@@ -20,6 +20,7 @@ def show(results: Results, err: bool = False) -> None:
     lines = [
         *terminal.findings(results, changes=False),
         *table([headings("HOST", "RESULT", "FROM", "TO", "TIME"), *rows]),
+        *terminal.totals(results),
     ]
     if len(versions := results.details["versions"]) > 1:
         spread = ", ".join(f"{count} on {version}" for version, count in versions.items())

@@ -53,7 +53,7 @@ def command(
         found += finding.from_desktop() if desktop or not found else []
         inventory = finding.inventory_of(found)
         chosen = select(inventory, None if sources.paths else limit)
-    display = Display(err=True)
+    display = Display(err=True, hosts=len(chosen))
     with Fleet(inventory, forks, display) as fleet, display.following([host.name for host in chosen]):
         results, files = importing.import_hosts(fleet, chosen, None if to_stdout else output)
     is_any_read = any(result.status != "unreachable" for result in results.hosts.values())

@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 @options.prometheus
 def command(run: "Run", watch: bool, interval: float, prometheus: bool) -> int:
     """Show what runs where, and whether it is as declared."""
-    from hermes_ops.operations.status import status
-    from hermes_ops.report.state import show
-
     if watch and (run.as_json or prometheus):
         raise click.UsageError("--json and --prometheus print one document, so they cannot watch.")
     run.set_out()
+    from hermes_ops.operations.status import status
+    from hermes_ops.report.state import show
+
     if not watch:
         return run.measure(status, show, prometheus)
     code = 0
