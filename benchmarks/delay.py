@@ -13,7 +13,7 @@ PORT = 2222
 
 
 def start(laptop, hosts, round_trip):
-    """Returns a running count, by address, of the times that we wrote to a host after it had answered."""
+    """Returns a running count, by address, of round trips that had to follow one another."""
     listeners, round_trips = {}, Counter()
     for host in hosts:
         with namespace_of(host.machine.pid, "net"):
@@ -37,23 +37,30 @@ async def _relay(address, round_trip, round_trips, reader, writer):
     writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     await asyncio.sleep(round_trip)  # TCP's own handshake
     far_reader, far_writer = await asyncio.open_connection(address, 22)
-    answered = True
+    # Whatever an end sends is taken to answer the deepest thing that has reached it. TCP's handshake is 1.
+    depth = {"client": 1, "host": 1}
+    round_trips[address] += 1
 
-    def note(is_answer):
-        nonlocal answered
-        round_trips[address] += answered and not is_answer
-        answered = is_answer
+    def reach_host(sent_at):
+        round_trips[address] += max(sent_at + 1 - depth["host"], 0)
+        depth["host"] = max(depth["host"], sent_at + 1)
 
     await asyncio.gather(
-        _carry(reader, far_writer, round_trip / 2, partial(note, False)),
-        _carry(far_reader, writer, round_trip / 2, partial(note, True)),
+        _carry(reader, far_writer, round_trip / 2, lambda: depth["client"], reach_host),
+        _carry(
+            far_reader, writer, round_trip / 2, lambda: depth["host"], partial(depth.__setitem__, "client")
+        ),
     )
 
 
-async def _carry(reader, writer, delay, note):
+async def _carry(reader, writer, delay, depth, arrive):
+    def deliver(data, sent_at):
+        arrive(sent_at)
+        if not writer.is_closing():
+            writer.write(data)
+
     later = partial(asyncio.get_running_loop().call_later, delay)
     with suppress(ConnectionError):
         while data := await reader.read(1 << 16):
-            note()
-            later(lambda data=data: writer.is_closing() or writer.write(data))
+            later(deliver, data, depth())
     later(writer.close)

@@ -232,7 +232,7 @@ while True:
     bare = statistics.median(float(vps.run(["python3", "-c", by_hand]).stdout) for _ in range(3))
     with lab.start_ops("restart") as run:
         at = {line.strip(): time.perf_counter() for line in run.stdout}
-    waited = at["vps: probing default"] - at["vps: restarting default"]
+    waited = at["vps: probing the profile default"] - at["vps: restarting the gateway of default"]
     yield (
         "Waiting for a restart, against `systemctl` and polling the port",
         f"{waited:.2f} s against {bare:.2f} s",

@@ -123,7 +123,8 @@ forks = click.option(
     type=click.IntRange(min=1),
     default=256,
     metavar="N",
-    help="Hosts at work at once. [default: 256]",
+    show_default=True,
+    help="Hosts at work at once.",
 )
 check = click.option("-C", "--check", is_flag=True, help="Only show what would change.")
 yes = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")

@@ -95,7 +95,12 @@ class Run(Struct):
             Bot(host.name, profile or DEFAULT_PROFILE) for host in hosts if profile in ("", *host.profiles)
         ]
         if not bots:
-            raise click.BadParameter(f"the inventory has no {target}, within the limit.", param_hint=option)
+            where = (
+                "the inventory has" if len(chosen) == len(self.fleet.inventory.hosts) else "the limit leaves"
+            )
+            raise click.BadParameter(
+                f"{where} no {target}. `hermes-ops roster` lists the bots.", param_hint=option
+            )
         return bots
 
     def report(self, results: Results, show: Callable[[Results], None] = terminal.show) -> int:
@@ -123,8 +128,7 @@ class Run(Struct):
                 (show or terminal.show)(shown, err=not sys.stdout.isatty() or self.as_json)
                 self.confirm("\nMake these changes?")
         results = self.perform(operation)
-        as_shown = shown is not None and _changes(shown) == _changes(results)
-        return self.report(results, show or partial(terminal.show, changes=not as_shown))
+        return self.report(results, show or partial(terminal.show, seen=shown))
 
     def set_out(self) -> None:
         """Start on the hosts. Secrets come before any display, as a password manager may want the tty."""
@@ -137,10 +141,6 @@ class Run(Struct):
             self.fleet.look_ahead(names)
             get_ready_to_observe()
             import_module("hermes_ops.operations.apply")  # the planners, while the hosts are at work
-
-
-def _changes(results: Results) -> object:
-    return {name: result.changes for name, result in results.hosts.items()}
 
 
 @contextmanager

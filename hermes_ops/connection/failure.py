@@ -31,7 +31,10 @@ Reason = Literal[
 _AGAIN = "The host finishes what it had begun by itself. Run the command again to see how that ended."
 
 ADVICE: dict[Reason, tuple[type[HostError], str]] = {
-    "unknown_name": (Unreachable, "Check ansible_host, and that the VPN or DNS which knows it is up."),
+    "unknown_name": (
+        Unreachable,
+        "Check the name (ansible_host), and that the VPN or DNS which knows it is up.",
+    ),
     "no_route": (Unreachable, "Check that the host is on, and that this machine is on its network."),
     "connection_refused": (Unreachable, "Check that sshd runs there, and on this port (ansible_port)."),
     "connect_timeout": (Unreachable, "Check that the host is awake, and that no firewall drops SSH."),

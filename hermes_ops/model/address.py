@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-
 
 class Address(NamedTuple):
     host: str
@@ -17,8 +15,10 @@ class Address(NamedTuple):
     @property
     def from_inside(self) -> Address:
         """Where its own machine can call it."""
-        return self._replace(host=_LOOPBACK_FOR.get(self.host, self.host))
+        loopback = "::1" if ":" in self.host else "127.0.0.1"
+        return self._replace(host=loopback) if is_wildcard(self.host) else self
 
 
 def is_wildcard(host: str | None) -> bool:
-    return host in _LOOPBACK_FOR
+    """0.0.0.0 or ::, however it is spelled."""
+    return bool(host and not host.strip("0.:"))

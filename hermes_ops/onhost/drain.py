@@ -41,7 +41,7 @@ class Drain:
         for profile in running:
             self._mark(profile)
         for profile, entry in running.items():
-            progress.say(f"draining {profile}")
+            progress.say(f"draining the gateway of {profile}")
             self._wait(profile, entry, deadline, timeout)
 
     def release(self, profile: str) -> None:

@@ -20,14 +20,14 @@ def perform(step: GatewayStep, supervisor: Supervisor, drain: Drain) -> None:
     if step.persist and not step.supervision.enabled:
         supervisor.set_enabled(True)
     if step.action == "stop":
-        progress.say(f"stopping {profile}")
+        progress.say(f"stopping the gateway of {profile}")
         supervisor.stop()
         supervisor.set_enabled(False)
         drain.release(profile)
         if not processes.wait_until(lambda: not gateway.live(home, profile), STOP_TIMEOUT):
             raise _failure(supervisor, "The gateway is still running after it was stopped.", "still_running")
     elif step.action in ("start", "restart"):
-        progress.say(f"{step.action}ing {profile}")
+        progress.say(f"{step.action}ing the gateway of {profile}")
         if old and not step.supervision.installed:
             # It was started by hand, and now moves under its declared supervisor.
             from hermes_ops.onhost.supervisors.process import Detached

@@ -88,7 +88,7 @@ def own_checks(session: Session, profile: Profile, depth: Depth) -> list[Check]:
                 "profile", "fail", "The profile does not exist.", "Apply, which creates it.", "missing", name
             )
         ]
-    session.say(f"probing {name}")
+    session.say(f"probing the profile {name}")
     checks, subject = list(health.process_checks(profile, observed)), health.subject(profile, observed)
     if subject.endpoint or depth.dm:
         checks += session.call(

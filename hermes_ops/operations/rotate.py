@@ -50,9 +50,14 @@ class _Rotation:
             ),
         )
         names = (name for name in fleet.inventory.hosts if name in own or name in self._as_callers)
-        return {
-            name: own.get(name, HostResult("ok")).then(self._as_callers[name].result(None)) for name in names
-        }
+        return {name: self._in_all(name, own.get(name, HostResult("ok"))) for name in names}
+
+    def _in_all(self, name: str, own: HostResult) -> HostResult:
+        result = own.then(self._as_callers[name].result(None))
+        # "Refused" promises that nothing changes, and as a caller it has been given a key.
+        return (
+            result._replace(status="failed") if own.status == "refused" and self._wired.get(name) else result
+        )
 
     def _waves(self, hosts: list[Host]) -> Iterator[list[Host]]:
         """No host restarts together with one of its callers, which must be free to take the key at once."""
@@ -98,19 +103,20 @@ class _Rotation:
         tally.checks.append(Check("caller", "warn", detail, "Apply when it is back.", "caller_unreachable"))
 
     def _hand_over(self, far: Session, caller: Session) -> None:
-        name, tally = caller.host.name, self._as_callers[caller.host.name]
-        links = [link for link in self._fleet.links_to(far.host) if link.caller.host == name]
-        ready = {
-            link: peers.destination(far.host, link.destination.profile, far.observed()) for link in links
-        }
-        if self._dry_run:
-            ready = {link: peers.Destination(each.url, None) for link, each in ready.items()}
+        name = caller.host.name
         with self._turns[name]:
-            tally.attempt(
-                lambda: self._wired[name].extend(
-                    wiring.wire(self._fleet, caller, tally, ready, self._dry_run)
-                )
-            )
+            self._as_callers[name].attempt(partial(self._rewire, far, caller))
+
+    def _rewire(self, far: Session, caller: Session) -> None:
+        name, ready = caller.host.name, {}
+        tally = self._as_callers[name]
+        for link in (link for link in self._fleet.links_to(far.host) if link.caller.host == name):
+            if any(link.name in peers.stored(caller.observed(), holder) for holder in peers.holders(link)):
+                there = peers.destination(far.host, link.destination.profile, far.observed())
+                ready[link] = peers.Destination(there.url, None) if self._dry_run else there
+            else:  # opening a connection is for `apply`
+                tally.checks.append(health.no_such_peer(link)._replace(status="warn"))
+        self._wired[name].extend(wiring.wire(self._fleet, caller, tally, ready, self._dry_run))
 
     def _proofs(self, session: Session, profile: str, old: Secret) -> Iterator[Check]:
         declared = session.host.profiles[profile]
@@ -121,4 +127,4 @@ class _Rotation:
             raise HostError(
                 "old_key", detail, "Run `hermes-ops status`, then rotate again.", "not_refused", profile
             )
-        yield Check("old_key", "pass", "refused", profile=profile)
+        yield Check("old_key", "pass", "the old key is refused", profile=profile)

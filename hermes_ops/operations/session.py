@@ -129,9 +129,8 @@ class Session:
             facts = self._observe()
         if is_local and host.address and host.address not in (self.route.engine or facts).addresses:
             detail = f"This machine does not have the address {host.address}."
-            raise Skipped(
-                "machine", detail, "If it is the right one, bring that network up.", "other_machine"
-            )
+            fix = "If it is the right machine, bring that network up, or correct hermes.address."
+            raise Skipped("machine", detail, fix, "other_machine")
         theirs = facts.record.fleet
         if theirs not in (None, host.fleet) and "other_fleet" not in host.profiles[DEFAULT_PROFILE].allow:
             detail = (

@@ -1,6 +1,7 @@
 """A large fleet on a terminal: what many hosts have in common is shown once. Pipes and -v get every line."""
 
 import sys
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -22,33 +23,32 @@ def applies(count: int) -> bool:
 
 
 def rows(each: list[list[str]], plural: str = "hosts") -> list[list[str]]:
-    """Rows that differ only in their first cell become one. The rarest come last, where the eye is."""
+    """The commonest row comes first, once. The others keep their names, so that it stands for the rest."""
     if not applies(len(each)):
         return each
-    alike: dict[tuple[str, ...], list[list[str]]] = {}
-    for row in each:
-        alike.setdefault(tuple(row[1:]), []).append(row)
-    return [
-        row
-        for rest, group in sorted(alike.items(), key=lambda item: -len(item[1]))
-        for row in (group if len(group) <= MANY else [[f"{len(group)} {plural}", *rest]])
-    ]
+    common, count = Counter(tuple(row[1:]) for row in each).most_common(1)[0]
+    if count <= MANY:
+        return each
+    return [[f"{count} {plural}", *common], *(row for row in each if tuple(row[1:]) != common)]
 
 
 def sections(by_host: Mapping[str, Sequence[Thing]]) -> Iterable[tuple[str, Sequence[Thing]]]:
-    """Under a heading that says which hosts have them: each host's own things, then those that many share."""
+    """Under a heading that says which hosts have them: the things that many share, then each host's own."""
     if not applies(len(by_host)):
         return by_host.items()
     holders: dict[Thing, dict[str, None]] = {}
-    for name, things in by_host.items():
-        for thing in things:
+    for name, each in by_host.items():
+        for thing in each:
             holders.setdefault(thing, {})[name] = None
     shared: dict[tuple[str, ...], list[Thing]] = {}
     for thing, names in holders.items():
         if len(names) > MANY:
             shared.setdefault(tuple(names), []).append(thing)
-    own = [(name, [it for it in things if len(holders[it]) <= MANY]) for name, things in by_host.items()]
-    return [*own, *((_heading(names, list(by_host)), things) for names, things in shared.items())]
+    found = [(_heading(names, list(by_host)), things) for names, things in shared.items()]
+    for name, each in by_host.items():
+        own = [thing for thing in each if len(holders[thing]) <= MANY]
+        found.append((name if len(own) == len(each) else f"{name}, also", own))
+    return found
 
 
 def _heading(names: tuple[str, ...], everyone: list[str]) -> str:

@@ -21,4 +21,10 @@ def _entry(entry: PastApply) -> list[str]:
     commit = f"  commit {entry.commit[:12]}" if entry.commit else ""
     undoes = f"  rollback of {entry.undoes}" if entry.undoes else ""
     heading = f"  {paint(entry.run, fg='yellow')}  {paint(f'{entry.at}  {entry.by}{commit}{undoes}')}"
-    return [heading, *(paint(f"      {change}") for change in entry.changes)]
+    return [heading, *(paint(f"      {_without_echo(change)}") for change in entry.changes)]
+
+
+def _without_echo(change: str) -> str:
+    """A gateway's name is `gateway`."""
+    *start, last = change.split(" ", 3)
+    return " ".join(start) if start[-1:] == [last] else change

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import click
 
@@ -63,19 +63,23 @@ def show(results: Results, err: bool = False) -> None:
                     *["ok"] * (word == "changed"),
                 ]
             )
-    rows = [
-        [paint(name), status(results.hosts[name].status), *(f"{word}={count[word]}" for word in _COUNTED)]
-        for name, count in counts.items()
-    ]
-    rows = folding.rows(rows)
-    if not fits(table(rows)):  # the counts say it too
-        rows = [[name, *numbers] for name, _, *numbers in rows]
+
+    def recap(words: Sequence[str]) -> list[str]:
+        rows = [
+            [paint(name), status(results.hosts[name].status), *(f"{word}={count[word]}" for word in words)]
+            for name, count in counts.items()
+        ]
+        return table(folding.rows(rows))
+
+    lines = recap(_COUNTED)
+    if not fits(lines):
+        lines = recap([word for word in _COUNTED if any(count[word] for count in counts.values())])
     of_the_play = {
         name: result._replace(changes=(), checks=tuple(c for c in result.checks if c.name == "retire"))
         for name, result in results.hosts.items()
     }
     notes = terminal.findings(results._replace(hosts=of_the_play))
-    click.echo("\n".join([*notes, paint("PLAY RECAP", bold=True), *table(rows)]), err=err)
+    click.echo("\n".join([*notes, paint("PLAY RECAP", bold=True), *lines]), err=err)
 
 
 def for_json(results: Results) -> Results:

@@ -27,7 +27,7 @@ class Display:
         self._stream = sys.stderr if err else sys.stdout
         self._lock = threading.Lock()
         self._doing: dict[str, str] = {}
-        self._finished = 0
+        self._finished: set[str] = set()
         self._shown = False
         self._live: Live | None = None
         self._delay = _DISPLAY_DELAY
@@ -38,17 +38,18 @@ class Display:
     def step(self, host: str, doing: str) -> None:
         with self._lock:
             self._doing[host] = doing
+            self._finished.discard(host)  # a caller, for one, can be called on again
             self._line(host, doing)
 
     def done(self, host: str, result: HostResult) -> None:
         with self._lock:
             self._doing.pop(host, None)
-            self._finished += 1
+            self._finished.add(host)
             self._line(host, result.status)
 
     @contextmanager
     def following(self, hosts: list[str]) -> Iterator[None]:
-        self._doing, self._finished = dict.fromkeys(hosts, "observing"), 0
+        self._doing, self._finished = dict.fromkeys(hosts, "observing"), set()
         self._shown = True
         timer = threading.Timer(self._delay, self._draw)
         if self._stream.isatty():
@@ -80,7 +81,7 @@ class Display:
         def current() -> Spinner:
             with self._lock:
                 doing = [[inert(host), inert(step)] for host, step in self._doing.items()]
-                heading = f"{self._finished} of {self._finished + len(doing)} hosts done"
+                heading = f"{len(self._finished)} of {len(self._finished) + len(doing)} hosts done"
             rows = [f"  {row}" for row in table(folding.rows(doing))]
             spinner.update(text=Text("\n".join([heading, *rows[:_MOST_ROWS]])))
             return spinner

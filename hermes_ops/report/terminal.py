@@ -4,7 +4,7 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 import click
 
@@ -20,8 +20,17 @@ _SIGNS = {"create": "+", "start": "+", "delete": "-", "stop": "-", "update": "~"
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
 
 
-def show(results: Results, *, changes: bool = True, every_check: bool = False, err: bool = False) -> None:
-    lines = [*findings(results, changes, every_check), *recap(results), *_connections(results)]
+def show(
+    results: Results, *, seen: Results | None = None, every_check: bool = False, err: bool = False
+) -> None:
+    """A host's changes are not listed again if they are those `seen` in the plan."""
+    planned = seen.hosts if seen else {}
+    listed = {
+        name
+        for name, result in results.hosts.items()
+        if name in planned and planned[name].changes == result.changes
+    }
+    lines = [*findings(results, listed, every_check), *recap(results), *_connections(results)]
     click.echo("\n".join(lines), err=err)
 
 
@@ -35,9 +44,14 @@ def show_problems(results: Results) -> None:
     click.echo("".join(f"{line}\n" for line in findings(results)), nl=False, err=True)
 
 
-def findings(results: Results, changes: bool = True, every_check: bool = False) -> Iterator[str]:
+def findings(
+    results: Results, without_changes: Container[str] = (), every_check: bool = False
+) -> Iterator[str]:
     every_check |= folding.is_verbose()
-    by_host = {name: _items(result, changes, every_check) for name, result in results.hosts.items()}
+    by_host = {
+        name: _items(result, name not in without_changes, every_check)
+        for name, result in results.hosts.items()
+    }
     for heading, items in folding.sections(by_host):
         if items:
             yield from (paint(line, bold=True) for line in _wrapped("", heading))
@@ -52,16 +66,34 @@ def show_names(names: list[str]) -> None:
 
 def show_mistakes(mistakes: list[str]) -> None:
     count = f"{len(mistakes)} mistake{'s' * (len(mistakes) != 1)}"
-    click.echo("\n".join([*map(paint, mistakes), f"{count}. No host was contacted."]), err=True)
+    click.echo(
+        "\n".join(
+            [
+                *(paint(line) for each in mistakes for line in _wrapped("", each)),
+                f"{count}. No host was contacted.",
+            ]
+        ),
+        err=True,
+    )
 
 
 def _items(result: HostResult, changes: bool, every_check: bool) -> list[Change | Check]:
-    checks = [check for check in result.checks if _is_news(check) or (every_check and not check.target)]
-    return [*(result.changes if changes else ()), *checks]
+    checks: dict[object, Check] = {}
+    for check in result.checks:
+        if _is_news(check):  # two checks can meet one cause
+            checks.setdefault(check._replace(name="", reason=None), check)
+        elif _is_the_point(check) or (every_check and not check.target):
+            checks[check] = check
+    return [*(result.changes if changes else ()), *checks.values()]
 
 
 def _is_news(check: Check) -> bool:
     return check.status in ("warn", "fail")
+
+
+def _is_the_point(check: Check) -> bool:
+    """A rotation's proof, and the reason that a host which looks like this machine is passed over."""
+    return check.name == "old_key" or (check.status == "skip" and check.name == "machine" and bool(check.fix))
 
 
 def _change(change: Change) -> Iterator[str]:
@@ -89,7 +121,7 @@ def _check(check: Check) -> Iterator[str]:
     first, *rest = _wrapped(" " * 8, f"{label}: {check.detail}")
     yield f"  {status(check.status, 4)}  {paint(first.lstrip())}"
     yield from map(paint, rest)
-    if check.fix and _is_news(check):
+    if check.fix and (_is_news(check) or _is_the_point(check)):
         yield from map(paint, _wrapped(" " * 8, f"fix: {check.fix}"))
 
 
@@ -138,8 +170,14 @@ def _summary(result: HostResult, results: Results) -> str:
         (counts["warn"], "warning", ""),
         (counts["fail"], "check", " failed"),
     ]
-    quiet = "nothing to change" if results.command in ("plan", "apply") else "nothing to report"
-    return ", ".join(f"{n} {noun}{'s' * (n != 1)}{rest}" for n, noun, rest in parts if n) or quiet
+    quiet = {
+        "plan": "nothing to change",
+        "apply": "nothing to change",
+        "import": "read, and declared as it is",
+    }
+    return ", ".join(f"{n} {noun}{'s' * (n != 1)}{rest}" for n, noun, rest in parts if n) or quiet.get(
+        results.command, "nothing to report"
+    )
 
 
 def _connections(results: Results) -> list[str]:

@@ -18,7 +18,7 @@ def show(results: Results, err: bool = False) -> None:
             [paint(name), word, paint(row["from"] or "-"), paint(row["to"] or "-"), seconds or paint(why)]
         )
     lines = [
-        *terminal.findings(results, changes=False),
+        *terminal.findings(results, without_changes=results.hosts),
         *table([headings("HOST", "RESULT", "FROM", "TO", "TIME"), *rows]),
         *terminal.totals(results),
     ]

@@ -25,7 +25,8 @@ def process_checks(profile: Profile, observed: Observed) -> Iterator[Check]:
     state = profile.gateway.state
     if process is None:
         if state == "running":
-            yield found("gateway", "fail", "No gateway is running.", "Apply, which starts it.", "not_running")
+            fix = conflict.fix if conflict else "Apply, which starts it."
+            yield found("gateway", "fail", "No gateway is running.", fix, "not_running")
         else:
             yield found("gateway", "skip", "not running, and not declared to")
         return
@@ -56,7 +57,7 @@ def process_checks(profile: Profile, observed: Observed) -> Iterator[Check]:
         yield found(
             "platforms",
             "pass" if platforms else "skip",
-            f"connected: {', '.join(platforms) or 'none configured'}",
+            f"connected: {', '.join(platforms)}" if platforms else "none configured",
         )
 
 

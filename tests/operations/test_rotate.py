@@ -1,4 +1,15 @@
-from tests.fleets import applied, by_process, check, configured, dms, doubles, env_of, statuses, troubles
+from tests.fleets import (
+    applied,
+    by_process,
+    check,
+    configured,
+    dms,
+    doubles,
+    env_of,
+    fleet,
+    statuses,
+    troubles,
+)
 
 
 def test_both_ends_get_new_keys_and_the_old_ones_are_refused(lab):
@@ -36,3 +47,15 @@ def test_a_caller_that_is_away_is_cut_off_only_by_consent_and_mended_by_the_next
     caller.plug_in()
     assert dms(lab.ops("apply", "--json")) == {("caller", "hub"): "pass"}
     assert env_of(caller)["HERMES_PEER_HUB_KEY"] == env_of(hub)["API_SERVER_KEY"] != old
+
+
+def test_a_rotation_opens_no_connection_and_shows_its_proof(lab):
+    caller, hub = (each.host for each in doubles(lab, "caller", "hub"))
+    applied(lab, caller={}, hub=by_process(hub))
+    lab.inventory(fleet(caller={"hermes": {"peers": ["hub"]}}, hub=by_process(hub)))
+
+    run = lab.ops("rotate")
+
+    assert (run.code, "HERMES_PEER_HUB_KEY" in env_of(caller)) == (0, False)
+    assert "warn  peer to hub: The caller has no such peer." in run.stdout
+    assert "pass  old_key: the old key is refused" in run.stdout

@@ -30,9 +30,9 @@ def shown(capsys, monkeypatch):
 
 def test_what_many_hosts_share_is_shown_once_and_the_rest_by_name(shown):
     assert shown(FLEET, on_terminal=True).splitlines() == [
-        *("down", "  fail  connection: No route.", ""),
-        *("odd", "  - config b: 2", ""),
         *("Each of 99 hosts: all but down", "  + config a: 1", ""),
+        *("down", "  fail  connection: No route.", ""),
+        *("odd, also", "  - config b: 2", ""),
         "HOST      RESULT       DETAIL",
         "98 hosts  changed      1 change",
         "down      unreachable  1 check failed",
@@ -46,6 +46,14 @@ def test_a_change_to_part_of_the_fleet_names_its_hosts(shown):
     heading = shown(half, on_terminal=True).partition("Each of ")[2].partition("\n  + config a")[0]
 
     assert heading.replace(",", " ").split() == ["odd", *(f"w{n}" for n in range(20))]
+
+
+def test_only_one_outcome_goes_without_names(shown):
+    halves = {f"w{n}": HostResult("ok" if n < 13 else "skipped") for n in range(25)}
+
+    firsts = [line.split("  ")[0] for line in shown(halves, on_terminal=True).splitlines()]
+
+    assert firsts == ["HOST", "13 hosts", *(f"w{n}" for n in range(13, 25))]
 
 
 def test_a_pipe_gets_every_host(shown):

@@ -20,4 +20,4 @@ def command(output: Path) -> None:
     writing.write(
         files if schema.exists() else {**files, schema: (INVENTORIES / "inventory.schema.json").read_text()}
     )
-    click.echo(f"Wrote {output}. Fill in your server, then run: hermes-ops plan -i {output}")
+    click.echo(f"Wrote {output}. Fill in your server, then run:\n  hermes-ops plan -i {output}")

@@ -32,6 +32,5 @@ def command(run: "Run", output: Path, dm: bool, yes: bool) -> int:
     run.set_out()
     results = run.perform(partial(overview, depth=Depth(dm)))
     writing.write({output: page.render(results, run.fleet.inventory)}, "w")
-    return run.report(
-        results, lambda _: click.echo("\n".join([*terminal.recap(results), "", f"Wrote {output}."]))
-    )
+    said = f"Wrote {output}." + " It says what failed, and what to do." * (not results.ok)
+    return run.report(results, lambda _: click.echo("\n".join([*terminal.recap(results), "", said])))

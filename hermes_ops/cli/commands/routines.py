@@ -16,7 +16,7 @@ def command() -> None:
 @command.command("list", epilog="Example: hermes-ops routines list --limit servers")
 @options.fleet_command
 def listing(run: "Run") -> int:
-    """Show each routine's next run, last result and failed deliveries."""
+    """Show each routine's next run and last result."""
     from hermes_ops.operations import routines
     from hermes_ops.report.bots import show_routines
 
@@ -28,7 +28,7 @@ def listing(run: "Run") -> int:
 @click.argument("name")
 @options.fleet_command
 def trial(run: "Run", target: str, name: str) -> int:
-    """Run a routine once, with its delivery, and leave its schedule as it is."""
+    """Run a routine once, with its delivery. Its schedule stays as it is."""
     from hermes_ops.operations import routines
     from hermes_ops.report.bots import show_trial
 

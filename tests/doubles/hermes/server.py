@@ -74,9 +74,9 @@ def _sessions(sessions, method, path, body, switch):
     if method == "DELETE":
         sessions.remove(session)
         return 200, {"deleted": True}
-    return (
-        (200, {"data": session["rows"]}) if action == "messages" else _chat(session, body["message"], switch)
-    )
+    if action == "chat":
+        return _chat(session, body["message"], switch)
+    return 200, {"data": session["rows"]} if action == "messages" else {"session": session}
 
 
 def _chat(session, message, switch):
