@@ -65,8 +65,8 @@ FLEETS = {fleet.__name__: fleet for fleet in (two_hosts, one_large_host, forty_d
 
 def _timings(lab):
     for command, task in COMMANDS.items():
-        # Import reads these hosts in full, and then says that they are managed already.
-        how = {"runs": 1 if command in RESTARTING else 3, "code": int(command.startswith("import"))}
+        # Import reads a managed host in full, and then may say that it has left something of ours out.
+        how = {"runs": 1 if command in RESTARTING else 3, "codes": range(1 + command.startswith("import"))}
         seconds = [timed(lab, *command.split(), **how).seconds]
         if task:
             lab.laptop.write("fleet/one.yml", f"- {{hosts: all, tasks: [{task}]}}")

@@ -29,7 +29,7 @@ def start(lab):
     lab.inventory("all: {hosts: {vps: {hermes: {api_servr: }}}}")
     for name, words, code in (("`--help`", ["--help"], 0), ("An inventory error", ["plan"], 2)):
         extra = statistics.median(
-            timed(lab, *words, runs=1, code=code).seconds
+            timed(lab, *words, runs=1, codes=[code]).seconds
             - timed(lab, sys.executable, "-c", "pass", runs=1).seconds
             for _ in range(41)
         )
@@ -182,7 +182,7 @@ def many_hosts(lab):
         yield f"A no-op apply on {size} SSH hosts", f"{no_op}, {no_op.megabytes:.0f} MB"
     for host in hosts[::10]:
         host.unplug()
-    yield "The same with a tenth of them off the network", str(timed(lab, *command, runs=1, code=1))
+    yield "The same with a tenth of them off the network", str(timed(lab, *command, runs=1, codes=[1]))
 
 
 def sleeping_hosts(lab):

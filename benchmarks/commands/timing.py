@@ -19,7 +19,7 @@ class Timing(NamedTuple):
         return f"{self.seconds:.2f} s"
 
 
-def timed(lab, *command, runs=3, code=0):
+def timed(lab, *command, runs=3, codes=(0,)):
     """The median of some runs of hermes-ops, or of another program named by its path."""
     words = command if str(command[0]).startswith("/") else [OPS, *command]
     samples = []
@@ -30,7 +30,7 @@ def timed(lab, *command, runs=3, code=0):
             _, status, usage = os.wait4(process.pid, 0)
         samples.append((time.perf_counter() - began, usage.ru_maxrss / 1024))
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != code:
+        if process.returncode not in codes:
             raise RuntimeError(
                 f"{command} exited {process.returncode}: {lab.laptop.read('/tmp/said')[-2000:]}"
             )
