@@ -15,7 +15,7 @@ from benchmarks.apply import chart, job, tools
 from tests.lab import Lab, installs
 
 ROUND_TRIP_MS = 50
-ENOUGH_SECONDS = 15  # a tool that has taken this long in a cell is not run there again
+ENOUGH_SECONDS = 10  # a tool that has taken this long in a cell is not run there again
 # The floor changes nothing, and these two keep no connection between runs.
 NO_CHANGE, NOT_KEPT = ("floor",), ("pyinfra", "mitogen")
 
@@ -127,7 +127,7 @@ def _several(name, kind, default):
 @_several("--connections", click.Choice(("cold", "kept")), ("cold", "kept"))
 @_several("--job", click.Choice(("no-op", "change")), ("no-op", "change"))
 @_several("--tool", click.Choice(tools.TOOLS), tuple(tools.TOOLS))
-@click.option("--runs", default=3, show_default=True)
+@click.option("--runs", default=7, show_default=True)
 @click.option("--chart", "chart_file", type=click.File("w"), help="Also draw an SVG there.")
 def main(tool, runs, chart_file, **axes):
     """Each option may be repeated. Everything, with Ansible on 100 hosts, takes over an hour."""

@@ -4,7 +4,8 @@ from typing import Literal, NamedTuple
 
 from hermes_ops.connection.failure import failure
 from hermes_ops.connection.identities import Identity
-from hermes_ops.connection.ssh_settings import KnownKey, Settings, known_hosts_files, known_name
+from hermes_ops.connection.known_hosts import KnownKey, known_hosts_files, known_name
+from hermes_ops.connection.ssh_settings import Settings
 
 # The keywords that may differ from OpenSSH's defaults on a plain connection.
 _HONOURED = (

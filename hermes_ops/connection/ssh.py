@@ -1,12 +1,15 @@
 """Start a command over SSH, through whichever client suits the host."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from types import SimpleNamespace
+from typing import Any
 
-from hermes_ops.connection import handshakes, identities, openssh, ssh_settings, tcp
+from hermes_ops.connection import handshakes, identities, known_hosts, openssh, ssh_settings, tcp
 from hermes_ops.connection.choice import SetUp, choose
 from hermes_ops.connection.pipes import Pipes
 from hermes_ops.connection.ssh_settings import Settings
@@ -39,7 +42,7 @@ def start(target: Target, command: str) -> Pipes:
 
 def survey(settings: Settings) -> SetUp:
     return SetUp(
-        settings, ssh_settings.built_in(), ssh_settings.known_keys(settings), identities.find(settings)
+        settings, ssh_settings.built_in(), known_hosts.known_keys(settings), identities.find(settings)
     )
 
 
@@ -72,6 +75,17 @@ def _first_host_alone() -> Iterator[None]:
 
 @cache
 def _start_loading_fabric() -> None:
-    thread = threading.Thread(target=import_module, args=["hermes_ops.connection.fabric_client"])
+    thread = threading.Thread(target=_load_fabric)
     thread.start()
     _fabric_loader.append(thread)
+
+
+def _load_fabric() -> None:
+    """Fabric brings in unittest.mock, and with it asyncio, for a class that only its users' tests need."""
+    stand_in: Any = SimpleNamespace(Mock=None)
+    is_ours = sys.modules.setdefault("unittest.mock", stand_in) is stand_in
+    try:
+        import_module("hermes_ops.connection.fabric_client")
+    finally:
+        if is_ours:
+            del sys.modules["unittest.mock"]

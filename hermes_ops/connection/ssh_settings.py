@@ -1,11 +1,10 @@
-"""What `ssh HOST` would do, as OpenSSH's own programs tell it. No SSH config is parsed here."""
+"""What `ssh HOST` would do, as `ssh -G` tells it. No SSH config is parsed here."""
 
 import os
 import pwd
 import subprocess
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
 
 from hermes_ops.connection.failure import failure, last_words
 from hermes_ops.connection.target import Target
@@ -14,12 +13,6 @@ _TOOL_TIMEOUT = 30.0  # a `Match exec` line can run anything
 
 # By lower-case keyword. The values of a repeated keyword are a line each.
 Settings = Mapping[str, str]
-
-
-class KnownKey(NamedTuple):
-    marker: str  # "@revoked", "@cert-authority" or nothing
-    type: str
-    base64: str
 
 
 def arguments(target: Target) -> list[str]:
@@ -37,28 +30,6 @@ def resolve(target: Target) -> Settings:
 def built_in() -> Settings:
     """The settings of this OpenSSH when nothing is configured."""
     return _ask_ssh("-F", os.devnull, "host")
-
-
-def known_hosts_files(settings: Settings) -> list[str]:
-    files = f"{settings['userknownhostsfile']} {settings['globalknownhostsfile']}".split()
-    return [expand_home(file) for file in files if file != "none"]
-
-
-def known_name(settings: Settings) -> str:
-    """The name that the host's key is filed under."""
-    host, port = settings["hostname"], settings["port"]
-    return settings.get("hostkeyalias") or (host if port == "22" else f"[{host}]:{port}")
-
-
-def known_keys(settings: Settings) -> tuple[KnownKey, ...]:
-    keys = []
-    for file in filter(os.path.isfile, known_hosts_files(settings)):
-        for line in run("ssh-keygen", "-F", known_name(settings), "-f", file).stdout.splitlines():
-            words = os.fsdecode(line).split()
-            marker = words.pop(0) if words and words[0].startswith("@") else ""
-            if len(words) >= 3 and not words[0].startswith("#"):
-                keys.append(KnownKey(marker, words[1], words[2]))
-    return tuple(keys)
 
 
 def address(settings: Settings) -> str:

@@ -71,8 +71,6 @@ def describe_env(values: dict[str, str], salt: str) -> Env:
 
 def platforms(home: Home, profile: str, said: dict[str, Any]) -> dict[str, Platform]:
     """Without the rows that earlier processes left behind."""
-    from datetime import datetime
-
     since = _started(home, profile) - 1
     return {
         name: Platform(
@@ -80,9 +78,14 @@ def platforms(home: Home, profile: str, said: dict[str, Any]) -> dict[str, Platf
             home.redact(str(row["error_message"])) if row.get("error_message") else None,
         )
         for name, row in (said.get("platforms") or {}).items()
-        if not row.get("updated_at")
-        or datetime.fromisoformat(row["updated_at"].replace("Z", "+00:00")).timestamp() >= since
+        if not row.get("updated_at") or _seconds(row["updated_at"]) >= since
     }
+
+
+def _seconds(moment: str) -> float:
+    from datetime import datetime
+
+    return datetime.fromisoformat(moment.replace("Z", "+00:00")).timestamp()
 
 
 def _started(home: Home, profile: str) -> float:

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -152,6 +151,8 @@ def _guarded(work: Callable[[], object]) -> HostError | None:
     except HostError as error:
         return error
     except Exception as error:
+        import traceback
+
         # Its message could quote a secret, so only its kind and place are told.
         place = traceback.extract_tb(error.__traceback__)[-1]
         detail = (

@@ -2,7 +2,7 @@ import pytest
 
 from hermes_ops.connection.choice import SetUp, choose
 from hermes_ops.connection.identities import Identity
-from hermes_ops.connection.ssh_settings import KnownKey
+from hermes_ops.connection.known_hosts import KnownKey
 from hermes_ops.model.errors import Refused
 
 BUILT_IN = {
