@@ -14,7 +14,6 @@ from urllib.parse import urlsplit
 from hermes_ops.onhost import routes
 
 CONNECT_TIMEOUT = 5
-MAX_REPLY_BYTES = 32 * 1024 * 1024
 
 
 class Fault(Exception):
@@ -41,6 +40,7 @@ class Reply(NamedTuple):
 
 
 class Client:
+    max_reply_bytes = 32 * 1024 * 1024
     how_to_start = "Apply to the destination, which opens its API server."
 
     def __init__(self, url: str, key: str) -> None:
@@ -86,7 +86,7 @@ class Client:
                 method, self._path(path), payload, {"Content-Type": "application/json", **headers}
             )
             response = connection.getresponse()
-            return Reply(response.status, json_object(response.read(MAX_REPLY_BYTES))), response.headers
+            return Reply(response.status, json_object(response.read(self.max_reply_bytes))), response.headers
 
     def _path(self, path: str) -> str:
         return self._parts.path.rstrip("/") + path

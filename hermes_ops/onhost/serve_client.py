@@ -13,7 +13,7 @@ from hermes_ops.model.serve import Login
 from hermes_ops.onhost.client import Client, Fault, Reply, json_object
 
 _TIMEOUT = 30
-_MAX_FRAME_BYTES = 1 << 20
+_MAX_BYTES = 1 << 20
 _MAX_FRAMES = 20
 _CLOSE_OPCODE = 8
 _CLOSE_FRAME = b"\x88\x80\0\0\0\0"
@@ -24,6 +24,7 @@ _cookies: dict[tuple[str, Login], str] = {}
 
 
 class ServeClient(Client):
+    max_reply_bytes = _MAX_BYTES
     how_to_start = "Apply, or start `hermes serve` where something else runs it."
 
     def __init__(self, url: str, login: Login) -> None:
@@ -103,7 +104,7 @@ def _frames(stream: io.BufferedIOBase) -> Iterator[bytes]:
         size = head[1] & 0x7F
         if size >= 126:
             size = int.from_bytes(stream.read(2 if size == 126 else 8), "big")
-        if size > _MAX_FRAME_BYTES:
+        if size > _MAX_BYTES:
             return
         yield stream.read(size)
 
