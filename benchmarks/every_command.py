@@ -2,6 +2,7 @@
 
 import click
 
+from benchmarks.commands.cases import large_skill, long_config
 from benchmarks.commands.timing import timed
 from tests.fleets import applied, by_process, configured, doubles
 from tests.lab import Lab
@@ -46,11 +47,9 @@ def two_hosts(lab):
 def one_large_host(lab):
     """50 profiles, 5,000 lines of config and 2,000 skill files."""
     vps = lab.host("vps")
-    vps.configure_hermes(config="".join(f"key{n}: {n}  # note\n" for n in range(5000)))
-    lab.laptop.write("fleet/skills/large/SKILL.md", "Steps.")
-    lab.laptop.run("cd skills/large && for n in $(seq 2000); do seq $n $((n + 500)) >$n.md; done")
+    long_config(vps, 5000)
     profiles = {f"p{n}": {"config": {"model": "m"}, "env": {"A": "b"}} for n in range(50)}
-    return {"vps": by_process(vps, skills=["large"], profiles=profiles, **PINNED)}
+    return {"vps": by_process(vps, profiles=profiles, **large_skill(lab, 2000), **PINNED)}
 
 
 def forty_doubles(lab):

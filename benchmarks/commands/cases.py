@@ -135,8 +135,8 @@ def one_large_host(lab):
                 "profiles": {f"p{n}": {"config": {"model": "m"}, "env": {"A": "b"}} for n in range(size)}
             },
         ),
-        ("lines of config", 5000, lambda size: _long_config(vps, size)),
-        ("skill files", 2000, lambda size: _large_skill(lab, size)),
+        ("lines of config", 5000, lambda size: long_config(vps, size)),
+        ("skill files", 2000, lambda size: large_skill(lab, size)),
     ):
         results = []
         for count in (size // 10, size):
@@ -145,12 +145,12 @@ def one_large_host(lab):
         yield f"{size // 10:,} and {size:,} {name}: an apply that changes, then a no-op", "; ".join(results)
 
 
-def _long_config(host, size):
+def long_config(host, size):
     host.configure_hermes(config="".join(f"key{n}: {n}  # note\n" for n in range(size)))
     return {"config": {"timezone": f"zone{size}"}}
 
 
-def _large_skill(lab, size):
+def large_skill(lab, size):
     lab.laptop.write("fleet/skills/large/SKILL.md", "Steps.")
     lab.laptop.run(f"cd skills/large && for n in $(seq {size}); do seq $n $((n + 500)) >$n.md; done")
     return {"skills": ["large"]}
