@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import _socket as socket  # the module around it spends a tenth of an observation on building enums
 import errno
+import os
 import re
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
 
 from hermes_ops.model.address import Address
 from hermes_ops.onhost import account, files, processes
 from hermes_ops.onhost.installation import USUAL_FOLDERS
 
+_PROC_TABLES = {"tcp": b"TCP", "tcp6": b"TCPv6"}
 _PROC_STATES = {"LISTEN": "0A", "ESTABLISHED": "01"}
 
 
@@ -53,15 +56,28 @@ def sockets(pid: int, state: str = "LISTEN") -> list[Address]:
     if not processes.has_proc():
         return _from_lsof(pid, state)
     folder = f"{processes.PROC}/{pid}"
-    held = {processes.link(pid, f"fd/{fd}") for fd in files.names_in(f"{folder}/fd")}
-    rows = (
-        row.split()
-        for table in ("tcp", "tcp6")
-        for row in files.peek(f"{folder}/net/{table}").splitlines()[1:]
-    )
+    links = {fd: processes.link(pid, f"fd/{fd}") or "" for fd in files.names_in(f"{folder}/fd")}
+    held = {link: fd for fd, link in links.items() if link.startswith("socket:")}
+    tables = {table for fd in held.values() for table in _tables_of(f"{folder}/fd/{fd}")}
+    rows = (row.split() for table in sorted(tables) for row in _rows(f"{folder}/net/{table}"))
     return [
         _from_hex(row[1]) for row in rows if row[3] == _PROC_STATES[state] and f"socket:[{row[9]}]" in held
     ]
+
+
+def _tables_of(descriptor: str) -> list[str]:
+    """Where a socket may be listed. To read a table, the kernel goes through every connection on the host."""
+    try:
+        protocol = os.getxattr(descriptor, "system.sockprotoname").rstrip(b"\0")
+    except OSError:
+        return list(_PROC_TABLES)
+    return [table for table, name in _PROC_TABLES.items() if protocol.endswith(name)]
+
+
+def _rows(table: str) -> Iterator[str]:
+    """One at a time, since on a busy host the table is larger than any file that we read whole."""
+    with suppress(OSError), open(table) as rows:
+        yield from rows
 
 
 def _from_hex(text: str) -> Address:
