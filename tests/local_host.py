@@ -3,7 +3,7 @@
 import yaml
 from click.testing import CliRunner
 
-from hermes_ops.cli.main import main
+from hermes_ops.cli.group import main
 from tests.lab.account import Run
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hermes_ops.cli.main import main
+from hermes_ops.cli.group import main
 from hermes_ops.inventory.load import load_as_written
 from hermes_ops.inventory.sources import Sources
 from hermes_ops.playbook.load import load as load_playbook

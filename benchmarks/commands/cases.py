@@ -27,7 +27,11 @@ print(rejected[-1] - rejected[0] if rejected else 0)
 
 def start(lab):
     lab.inventory("all: {hosts: {vps: {hermes: {api_servr: }}}}")
-    for name, words, code in (("`--help`", ["--help"], 0), ("An inventory error", ["plan"], 2)):
+    for name, words, code in (
+        ("`--help`", ["--help"], 0),
+        ("`apply --help`", ["apply", "--help"], 0),
+        ("An inventory error", ["plan"], 2),
+    ):
         extra = statistics.median(
             timed(lab, *words, runs=1, codes=[code]).seconds
             - timed(lab, sys.executable, "-c", "pass", runs=1).seconds

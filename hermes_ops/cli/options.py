@@ -57,7 +57,7 @@ def fleet_command(function: Callable[..., int]) -> Command:
     def command(
         sources: Sources, limit: str | None, as_json: bool, forks: int, list_hosts: bool, **own: Any
     ) -> None:
-        from hermes_ops.cli.run import start
+        from hermes_ops.cli.loading import start
 
         context = click.get_current_context()
         with start(context.command_path.partition(" ")[2], sources, limit, forks, as_json) as run:

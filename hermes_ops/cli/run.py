@@ -1,8 +1,7 @@
 """One command's run: load the inventory, show progress, ask if need be, report."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -10,13 +9,11 @@ from typing import TYPE_CHECKING
 import click
 from msgspec import Struct
 
-from hermes_ops.cli.loading import exit_on_mistakes
 from hermes_ops.hermes.names import DEFAULT_PROFILE
 from hermes_ops.inventory.declared import Bot, Host
-from hermes_ops.inventory.load import Loaded, failed_lookups, load_as_written
+from hermes_ops.inventory.load import Loaded, failed_lookups
 from hermes_ops.inventory.mistakes import Place
 from hermes_ops.inventory.patterns import select
-from hermes_ops.inventory.sources import Sources
 from hermes_ops.model.result import Results
 from hermes_ops.report import document, terminal
 from hermes_ops.report.progress import Display
@@ -26,10 +23,6 @@ if TYPE_CHECKING:
     from hermes_ops.operations.probe import Depth
 
 Operation = Callable[["Fleet", list[Host]], Results]
-
-_INTERRUPTED = (
-    "Interrupted. A host that had begun its changes finishes or undoes them by itself; run plan to see."
-)
 
 
 class Run(Struct):
@@ -141,19 +134,3 @@ class Run(Struct):
             self.fleet.look_ahead(names)
             get_ready_to_observe()
             import_module("hermes_ops.operations.apply")  # the planners, while the hosts are at work
-
-
-@contextmanager
-def start(command: str, sources: Sources, limit: str | None, forks: int, as_json: bool) -> Iterator[Run]:
-    """A mistake in the inventory, or in anything else that the command reads, ends it with exit code 2."""
-    with exit_on_mistakes(command, as_json):
-        loaded = load_as_written(sources)
-        hosts = select(loaded.inventory, limit)
-        from hermes_ops.operations.fleet import Fleet
-
-        display = Display(as_json, len(hosts))
-        with Fleet(loaded.inventory, forks, display) as fleet:
-            try:
-                yield Run(command, loaded, fleet, hosts, display, as_json)
-            except KeyboardInterrupt:
-                raise click.ClickException(_INTERRUPTED) from None

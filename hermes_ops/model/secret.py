@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-
 MASK = "********"
 
 
@@ -27,6 +25,8 @@ class Secret:
 
 
 def digest(content: str | bytes) -> str:
+    import hashlib  # which loads OpenSSL, and reading an inventory has no need of that
+
     data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content
     return hashlib.sha256(data).hexdigest()
 

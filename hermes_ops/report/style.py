@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import textwrap
 from typing import Any
 
 import click
@@ -55,3 +56,17 @@ def fits(lines: list[str]) -> bool:
     """In a pipe everything does."""
     width = shutil.get_terminal_size().columns
     return not sys.stdout.isatty() or all(len(click.unstyle(line)) <= width for line in lines)
+
+
+def wrapped(indent: str, text: str) -> list[str]:
+    if not sys.stdout.isatty():
+        return [indent + text]  # whole, for grep
+    width = shutil.get_terminal_size().columns
+    return textwrap.wrap(
+        text,
+        width,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

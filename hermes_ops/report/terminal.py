@@ -1,8 +1,5 @@
 """Results for people: each host's changes and findings, then a recap of hosts and connections."""
 
-import shutil
-import sys
-import textwrap
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
 
@@ -14,7 +11,7 @@ from hermes_ops.model.check import Check
 from hermes_ops.model.result import HostResult, Results
 from hermes_ops.report import folding
 from hermes_ops.report.connections import verdicts
-from hermes_ops.report.style import fits, headings, paint, status, table
+from hermes_ops.report.style import fits, headings, paint, status, table, wrapped
 
 _SIGNS = {"create": "+", "start": "+", "delete": "-", "stop": "-", "update": "~", "restart": "~"}
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
@@ -54,7 +51,7 @@ def findings(
     }
     for heading, items in folding.sections(by_host):
         if items:
-            yield from (paint(line, bold=True) for line in _wrapped("", heading))
+            yield from (paint(line, bold=True) for line in wrapped("", heading))
             for item in items:
                 yield from _change(item) if isinstance(item, Change) else _check(item)
             yield ""
@@ -62,19 +59,6 @@ def findings(
 
 def show_names(names: list[str]) -> None:
     click.echo("\n".join([f"  hosts ({len(names)}):", *(paint(f"    {name}") for name in names)]))
-
-
-def show_mistakes(mistakes: list[str]) -> None:
-    count = f"{len(mistakes)} mistake{'s' * (len(mistakes) != 1)}"
-    click.echo(
-        "\n".join(
-            [
-                *(paint(line) for each in mistakes for line in _wrapped("", each)),
-                f"{count}. No host was contacted.",
-            ]
-        ),
-        err=True,
-    )
 
 
 def _items(result: HostResult, changes: bool, every_check: bool) -> list[Change | Check]:
@@ -112,31 +96,17 @@ def _change(change: Change) -> Iterator[str]:
     yield from (paint(f"      {line}", fg=_SIGN_COLOURS.get(line[0])) for line in diff)
     if change.note:
         style = {"fg": "red", "bold": True} if change.note == REPLACES_A_SECRET else {"dim": True}
-        yield from (paint(line, **style) for line in _wrapped("      ", change.note))
+        yield from (paint(line, **style) for line in wrapped("      ", change.note))
 
 
 def _check(check: Check) -> Iterator[str]:
     label = f"{_prefix(check.profile)}{check.name}" + (f" to {check.target}" if check.target else "")
     label += f" ({check.severity})" if check.severity else ""
-    first, *rest = _wrapped(" " * 8, f"{label}: {check.detail}")
+    first, *rest = wrapped(" " * 8, f"{label}: {check.detail}")
     yield f"  {status(check.status, 4)}  {paint(first.lstrip())}"
     yield from map(paint, rest)
     if check.fix and (_is_news(check) or _is_the_point(check)):
-        yield from map(paint, _wrapped(" " * 8, f"fix: {check.fix}"))
-
-
-def _wrapped(indent: str, text: str) -> list[str]:
-    if not sys.stdout.isatty():
-        return [indent + text]  # whole, for grep
-    width = shutil.get_terminal_size().columns
-    return textwrap.wrap(
-        text,
-        width,
-        initial_indent=indent,
-        subsequent_indent=indent,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+        yield from map(paint, wrapped(" " * 8, f"fix: {check.fix}"))
 
 
 def _prefix(profile: str) -> str:

@@ -1,7 +1,7 @@
 import pytest
 from click.shell_completion import ShellComplete
 
-from hermes_ops.cli.main import main
+from hermes_ops.cli.group import main
 
 TEXT = """\
 all:

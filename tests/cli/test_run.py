@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
-from hermes_ops.cli.main import main
+from hermes_ops.cli.group import main
 
 COMMANDS = main.list_commands(click.Context(main))
 
@@ -15,6 +15,16 @@ COMMANDS = main.list_commands(click.Context(main))
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_help_has_an_example(box, command):
     assert f"hermes-ops {command}" in box.ops(command, "--help").stdout.partition("Example")[2]
+
+
+def test_the_overview_names_every_command_and_option_however_it_is_asked_for():
+    command = [Path(sys.prefix, "bin/hermes-ops")]
+    asked = subprocess.run([*command, "--help"], capture_output=True, text=True, check=True)
+    unasked = subprocess.run(command, capture_output=True, text=True)
+    options = [name for option in main.get_params(click.Context(main)) for name in option.opts]
+
+    assert {*COMMANDS, *options} <= {*asked.stdout.replace(",", "").split()}
+    assert (unasked.returncode, unasked.stderr) == (2, asked.stdout)
 
 
 def test_json_is_one_document_with_progress_apart(box):

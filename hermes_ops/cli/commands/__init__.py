@@ -1,5 +1,21 @@
 """One module a command, named after it. Listed here, so that `--help` need import none of them."""
 
+HELP_OPTIONS = ["-h", "--help"]
+
+_OVERVIEW = """\
+Usage: hermes-ops [OPTIONS] COMMAND [ARGS]...
+
+  Declare, wire up and prove a fleet of Hermes Agent hosts.
+
+  Exit codes: 0 all well; 1 a host or check failed; 2 bad usage or inventory;
+  3 changes are pending.
+
+Options:
+  --version   Show the version and exit.
+  -h, --help  Show this message and exit.
+
+{topics}  Example: hermes-ops demo"""
+
 TOPICS = {
     "Start": {
         "demo": "Wire up two real Hermes on this machine, with no key.",
@@ -38,3 +54,10 @@ TOPICS = {
         "restore": "Put a backup's files back.",
     },
 }
+
+
+def overview() -> str:
+    lines = []
+    for topic, summaries in TOPICS.items():
+        lines += [f"{topic}:", *(f"  {name:9}  {summary}" for name, summary in summaries.items()), ""]
+    return _OVERVIEW.format(topics="".join(f"{line}\n" for line in lines))
