@@ -14,6 +14,7 @@ from typing import Any
 import fabric  # type: ignore[import-untyped]
 import paramiko
 from paramiko.agent import AgentSSH
+from paramiko.packet import Packetizer
 
 from hermes_ops.connection.alarm import alarm
 from hermes_ops.connection.choice import SetUp
@@ -21,6 +22,7 @@ from hermes_ops.connection.failure import Reason, failure, host_key_failure, las
 from hermes_ops.connection.identities import agent_socket
 from hermes_ops.connection.pipes import CHUNK, Ended, Traffic
 from hermes_ops.connection.ssh_settings import address
+from hermes_ops.connection.tcp import GREETING
 from hermes_ops.model.errors import HostError
 
 logging.getLogger("paramiko").addHandler(logging.NullHandler())
@@ -39,6 +41,14 @@ _ALGORITHM_LISTS = {
 class _Connection(fabric.Connection):  # type: ignore[misc]
     # Fabric files any attribute that its class lacks in the configuration, which all threads share.
     inline_ssh_env = None
+
+
+class _Greeted(Packetizer):
+    """For a link on which the greeting has been sent."""
+
+    def write_all(self, out: Any) -> None:
+        if out != GREETING:
+            super().write_all(out)
 
 
 class SessionPipes:
@@ -115,11 +125,14 @@ def _cut(link: socket.socket) -> None:
 
 def _transport(set_up: SetUp, link: socket.socket, **options: Any) -> paramiko.Transport:
     """One that uses only what the SSH config allows, and asks first for a type of host key that we know."""
-    transport = paramiko.Transport(link, **options)
+    transport = paramiko.Transport(link, packetizer_class=_Greeted, **options)
+    transport.local_version = GREETING.decode().rstrip()
     security = transport.get_security_options()
     for ours, keyword in _ALGORITHM_LISTS.items():
         allowed = set_up.settings[keyword].split(",")
         setattr(security, ours, [name for name in getattr(security, ours) if name in allowed])
+    # Of the ciphers that paramiko has, only these check each packet outside Python.
+    security.ciphers = sorted(security.ciphers, key=lambda name: "-gcm@" not in name)
     known = {key.type for key in set_up.known_keys if not key.marker}
     security.key_types = sorted(
         security.key_types, key=lambda name: ("ssh-rsa" if name.startswith("rsa-") else name) not in known

@@ -2,15 +2,18 @@
 
 import socket
 import sys
+from contextlib import suppress
 
 from hermes_ops.connection.failure import failure, reason_in
 from hermes_ops.connection.ssh_settings import Settings, address
 
+GREETING = b"SSH-2.0-HermesOps\r\n"
 KEEPALIVE_SECONDS = 5
 KEEPALIVE_COUNT = 3
 
 
 def dial(settings: Settings, timeout: float) -> socket.socket:
+    """Greets the server too, which then takes its turn while Fabric is still being imported."""
     try:
         link = socket.create_connection((settings["hostname"], int(settings["port"])), timeout)
     except (socket.gaierror, UnicodeError) as error:
@@ -20,6 +23,8 @@ def dial(settings: Settings, timeout: float) -> socket.socket:
         raise failure(reason_in(seen), f"{address(settings)}: {seen}") from None
     link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # saves 40 ms a login
     _keep_alive(link)
+    with suppress(OSError):  # the login will meet it again, and say so
+        link.sendall(GREETING)
     return link
 
 

@@ -146,10 +146,11 @@ class Session:
 def get_ready_to_observe() -> None:
     """While the first logins are under way, so that hosts can be at work while the planners are imported."""
     from hermes_ops.connection import ssh
+
+    ssh.await_client()
     from hermes_ops.onhost import facts
 
     wire.prepare(facts.observe)
-    ssh.await_client()
 
 
 def _short(hostname: str) -> str:

@@ -126,6 +126,14 @@ def control_master(laptop, vps):
     vps.write(".ssh/authorized_keys", "")
 
 
+def server_without_gcm(laptop, vps):
+    vps.configure_sshd("Ciphers aes256-ctr")
+
+
+def new_keys_in_mid_request(laptop, vps):
+    vps.configure_sshd("RekeyLimit 16K")
+
+
 def key_exchange_that_paramiko_lacks(laptop, vps):
     vps.configure_sshd("KexAlgorithms sntrup761x25519-sha512@openssh.com")
 
@@ -145,6 +153,8 @@ PLAIN = [
     none_auth,
     rsa,
     ecdsa_in_pem,
+    server_without_gcm,
+    new_keys_in_mid_request,
 ]
 SPECIAL = [
     certificate_file,
