@@ -17,6 +17,7 @@ Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
 REPLY_LIMIT = 64 * 1024 * 1024
+_NOTHING = memoryview(b"")
 _KEPT_OUTPUT = 4096
 _OPEN_FILES = 10240  # the most that macOS grants
 
@@ -42,7 +43,7 @@ class Channel:
         self._target = target
         self._turn = threading.Lock()
         self._modules: frozenset[str] = frozenset()
-        self._unsent = memoryview(b"")
+        self._unsent = _NOTHING
         self._received = bytearray()
         self._printed = b""  # the end of all output that is not ours, to explain a failure with
         self._started = False
@@ -64,10 +65,7 @@ class Channel:
             try:
                 with alarm(timeout, self.close) as late:
                     self._await_start()
-                    request, self._modules = wire.request(
-                        function, arguments, self._modules, self._is_our_python
-                    )
-                    self._unsent = memoryview(request)
+                    self._ask(function, arguments)
                     kind, body = self._answer(on_progress)
                 if kind == "result":
                     return cast(Result, wire.validated(body, wire.return_type(function)))
@@ -97,6 +95,10 @@ class Channel:
                 raise wire.Nonsense("an answer before any question")
             self._started, self._printed, self._is_our_python = True, b"", python == launch.PYTHON
 
+    def _ask(self, function: Callable[..., object], arguments: tuple[object, ...]) -> None:
+        request, self._modules = wire.request(function, arguments, self._modules, self._is_our_python)
+        self._unsent = memoryview(request)
+
     def _answer(self, on_progress: Callable[[str], None] | None) -> tuple[wire.Kind, object]:
         lines = self._lines()
         while True:
@@ -121,7 +123,7 @@ class Channel:
                     self._note(line)
             searched = len(self._received)
             sent, stdout, stderr = self._pipes.exchange(self._unsent)
-            self._unsent = self._unsent[sent:]
+            self._unsent = self._unsent[sent:] or _NOTHING  # an empty view would keep the whole request
             self._received += stdout
             self._note(stderr)
             allowed -= len(stdout) + len(stderr)

@@ -20,7 +20,7 @@ from hermes_ops.model.facts import (
 from hermes_ops.model.firewall import FirewallFacts
 from hermes_ops.model.secret import fingerprint
 from hermes_ops.onhost import account, belongings, files, gateway, installation, network, record, stored
-from hermes_ops.onhost.home import Home, open_home, peek_env
+from hermes_ops.onhost.home import Home, open_home, parse_env, peek_env
 from hermes_ops.onhost.supervisors import choose, systemd
 
 
@@ -127,7 +127,7 @@ def _text(path: str) -> File:
 def _env(path: str, salt: str) -> tuple[File, Env]:
     try:
         content = files.read(path)
-        parsed = envfile.read(content or b"")
+        parsed = parse_env(content or b"")
     except OSError as error:
         return _unreadable(path, error), Env({}, {})
     except envfile.EnvError as error:

@@ -17,6 +17,9 @@ _SECRET_NAMES = "key|token|secret|password|authorization"
 _CONFIG_SECRET = rf"""(?i)(?:{_SECRET_NAMES})["']?\s*:\s*["']?(?:bearer )?([^\s"',}}]+)"""
 _PLAINLY_SECRET = r"(?<=://)[^/\s@]+(?=@)|(?<=[Bb]earer )[\w.~+/=-]{8,}"
 
+# A caller with fifty peers would else parse their fifty keys for each. The result is not to be edited.
+parse_env = functools.lru_cache(maxsize=64)(envfile.read)
+
 
 class Home:
     def __init__(self, root: str, executable: str | None) -> None:
@@ -79,15 +82,9 @@ class Home:
 
 def peek_env(folder: str) -> dict[str, str]:
     try:
-        return dict(_values_in(files.read(os.path.join(folder, layout.ENV)) or b""))
+        return dict(parse_env(files.read(os.path.join(folder, layout.ENV)) or b"").values)
     except (OSError, envfile.EnvError):
         return {}
-
-
-@functools.lru_cache(maxsize=64)
-def _values_in(content: bytes) -> dict[str, str]:
-    """A caller with fifty peers would else parse their fifty keys for each."""
-    return envfile.read(content).values
 
 
 @functools.cache

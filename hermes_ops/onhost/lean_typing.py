@@ -29,6 +29,8 @@ class NamedTuple(tuple[object, ...]):
             setattr(cls, name, property(itemgetter(position)))
 
     def __new__(cls, /, *values: object, **named: object) -> NamedTuple:
+        if len(values) == len(cls._fields):
+            return super().__new__(cls, values)
         given = {**cls._field_defaults, **dict(zip(cls._fields, values)), **named}
         return super().__new__(cls, [given[name] for name in cls._fields])
 

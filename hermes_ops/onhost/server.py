@@ -5,13 +5,13 @@ This file arrives alone, ahead of the rest, so it imports the project's modules 
 
 from __future__ import annotations
 
+import _signal as signal  # type: ignore[import-not-found]  # without the enums around it
 import _thread
 import builtins
 import gc
 import json
 import marshal
 import os
-import signal
 import sys
 import zlib
 from _pickle import loads  # without the half of `pickle` that is written in Python

@@ -4,27 +4,34 @@ import getpass
 import os
 import shutil
 import subprocess
+import threading
 from functools import cache
 from pathlib import Path
 
 from hermes_ops.model.record import Stamp
+
+_asking = threading.Lock()
 
 
 def operator() -> str:
     return f"{getpass.getuser()}@{os.uname().nodename}"
 
 
-@cache
 def stamp(folder: Path) -> Stamp:
     return Stamp(operator(), _git(folder, "rev-parse", "--verify", "HEAD"))
 
 
-@cache
 def contains(folder: Path, commit: str) -> bool:
     return commit.isalnum() and _git(folder, "merge-base", "--is-ancestor", commit, "HEAD") is not None
 
 
 def _git(folder: Path, *arguments: str) -> str | None:
+    with _asking:  # or every host that finds the cache empty starts a git of its own
+        return _answer(folder, *arguments)
+
+
+@cache
+def _answer(folder: Path, *arguments: str) -> str | None:
     if shutil.which("git") is None:
         return None
     done = subprocess.run(
