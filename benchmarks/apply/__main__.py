@@ -15,7 +15,8 @@ from benchmarks.apply import chart, job, tools
 from tests.lab import Lab, installs
 
 ROUND_TRIP_MS = 50
-ENOUGH_SECONDS = 10  # a tool that has taken this long in a cell is not run there again
+ENOUGH_SECONDS, FEWEST_RUNS = 10, 3  # once a tool has had both in a cell, it is not run there again
+TOO_LONG_TO_REPEAT = 30
 # The floor changes nothing, and these two keep no connection between runs.
 NO_CHANGE, NOT_KEPT = ("floor",), ("pyinfra", "mitogen")
 
@@ -95,14 +96,20 @@ def _cpu(accounts):
 def _in_turns(bench, cell, names, runs, earlier):
     samples = {name: [] for name in names}
     if cold := earlier.get((cell._replace(connections="cold"), "mitogen")):
-        samples["mitogen"].append(cold)  # the same run, and at 20 hosts or more too long to repeat
+        samples["mitogen"] = [cold] * runs  # it keeps no connection, so these would be the same runs
     for _, name in itertools.product(range(runs), names):
-        if sum(sample.wall for sample in samples[name]) < ENOUGH_SECONDS:
+        if len(samples[name]) < runs and not _is_enough([sample.wall for sample in samples[name]]):
             samples[name].append(bench.measure(name, cell))
     return {
         (cell, name): Sample(*map(statistics.median, zip(*each, strict=True)))
         for name, each in samples.items()
     }
+
+
+def _is_enough(walls):
+    if walls and walls[0] > TOO_LONG_TO_REPEAT:
+        return True
+    return len(walls) >= FEWEST_RUNS and sum(walls) >= ENOUGH_SECONDS
 
 
 def _table(medians):
