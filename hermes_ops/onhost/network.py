@@ -14,7 +14,6 @@ from hermes_ops.model.address import Address
 from hermes_ops.onhost import account, files, processes
 from hermes_ops.onhost.installation import USUAL_FOLDERS
 
-_PROC_TABLES = {"tcp": b"TCP", "tcp6": b"TCPv6"}
 _PROC_STATES = {"LISTEN": "0A", "ESTABLISHED": "01"}
 
 
@@ -65,13 +64,15 @@ def sockets(pid: int, state: str = "LISTEN") -> list[Address]:
     ]
 
 
-def _tables_of(descriptor: str) -> list[str]:
+def _tables_of(descriptor: str) -> tuple[str, ...]:
     """Where a socket may be listed. To read a table, the kernel goes through every connection on the host."""
     try:
         protocol = os.getxattr(descriptor, "system.sockprotoname").rstrip(b"\0")
     except OSError:
-        return list(_PROC_TABLES)
-    return [table for table, name in _PROC_TABLES.items() if protocol.endswith(name)]
+        protocol = b""
+    if protocol.startswith((b"UNIX", b"UDP", b"NETLINK")):
+        return ()
+    return {b"TCP": ("tcp",), b"TCPv6": ("tcp6",)}.get(protocol, ("tcp", "tcp6"))
 
 
 def _rows(table: str) -> Iterator[str]:

@@ -6,8 +6,9 @@ import pytest
 from hermes_ops.model.address import Address
 from hermes_ops.onhost import network, processes
 
+pytestmark = pytest.mark.skipif(not processes.has_proc(), reason="reads /proc")
 
-@pytest.mark.skipif(not processes.has_proc(), reason="reads /proc")
+
 def test_a_descriptor_that_closes_while_it_is_read_hides_no_listener(monkeypatch):
     readlink = os.readlink
     with socket.create_server(("127.0.0.1", 0)) as listener, socket.socket() as passing:
@@ -37,6 +38,7 @@ def test_a_busy_hosts_other_connections_hide_no_listener(monkeypatch, tmp_path):
     assert network.sockets(7) == [Address("127.0.0.1", 8642)]
 
 
+@pytest.mark.lab  # for IPv6
 @pytest.mark.parametrize("host", ["127.0.0.1", "::1"])
 def test_a_listener_of_either_family_is_found_among_other_sockets(host):
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
