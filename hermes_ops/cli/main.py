@@ -18,13 +18,21 @@ def entry() -> None:
 
 
 def _run(words: list[str]) -> int:
-    if words and words[0] in commands.HELP_OPTIONS:  # importing click would be most of its time
-        print(commands.overview())
-        return 0
+    if len(words) == 1 and words[0] in commands.HELP_OPTIONS:
+        return _show_overview()
     from hermes_ops.cli.group import main
 
     try:
         main(words, prog_name="hermes-ops")
     except SystemExit as end:
         return int(end.code or 0)
+    return 0
+
+
+def _show_overview() -> int:
+    """Without click, whose import would be most of its time."""
+    try:
+        print(commands.overview(), flush=True)
+    except OSError:
+        return 1
     return 0
