@@ -130,10 +130,6 @@ def server_without_gcm(laptop, vps):
     vps.configure_sshd("Ciphers aes256-ctr")
 
 
-def new_keys_in_mid_request(laptop, vps):
-    vps.configure_sshd("RekeyLimit 16K")
-
-
 def key_exchange_that_paramiko_lacks(laptop, vps):
     vps.configure_sshd("KexAlgorithms sntrup761x25519-sha512@openssh.com")
 
@@ -154,7 +150,6 @@ PLAIN = [
     rsa,
     ecdsa_in_pem,
     server_without_gcm,
-    new_keys_in_mid_request,
 ]
 SPECIAL = [
     certificate_file,
@@ -176,6 +171,20 @@ def test_what_ssh_reaches_is_reached(lab, vps, set_up):
 
     assert seen.client == ("paramiko" if set_up in PLAIN else "ssh"), seen
     assert seen.user == "ops"
+
+
+def test_a_large_call_goes_through_many_changes_of_key(lab, vps):
+    vps.configure_sshd("RekeyLimit 64K")
+    code = """
+import os
+data = os.urandom(1 << 19).hex()
+def echo(channel):
+    transport = channel._pipes._session.transport
+    return [channel.call(sample.repeat, data, 1) == data, transport.local_cipher]
+show(outcome(Target("vps"), echo))
+"""
+
+    assert on_laptop(lab, code)["more"] == [True, "aes128-gcm@openssh.com"]
 
 
 def test_ansibles_variables_need_no_ssh_config(lab, vps):
