@@ -17,8 +17,8 @@ from hermes_ops.connection.failure import failure, host_key_failure, last_words,
 from hermes_ops.connection.pipes import ProcessPipes
 from hermes_ops.connection.ssh_settings import Settings, address
 from hermes_ops.connection.target import Target
+from hermes_ops.model.digest import digest
 from hermes_ops.model.errors import HostError
-from hermes_ops.model.secret import digest
 
 KEPT_SECONDS = 60
 _SSH_ITSELF_FAILED = 255

@@ -22,19 +22,3 @@ class Secret:
 
     def __hash__(self) -> int:
         return hash(self._value)
-
-
-def digest(content: str | bytes) -> str:
-    import hashlib  # which loads OpenSSL, and reading an inventory has no need of that
-
-    data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content
-    return hashlib.sha256(data).hexdigest()
-
-
-def salted(salt: str, unsalted: str) -> str:
-    """A digest as it may leave a host: comparable within one run, and useless after it."""
-    return digest(salt + unsalted)[:32]
-
-
-def fingerprint(salt: str, content: str | bytes) -> str:
-    return salted(salt, digest(content))

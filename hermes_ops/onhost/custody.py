@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from hermes_ops.hermes import layout
 from hermes_ops.model.address import Address
+from hermes_ops.model.digest import fingerprint
 from hermes_ops.model.facts import Site
-from hermes_ops.model.secret import fingerprint
 from hermes_ops.onhost import files, serve
 from hermes_ops.onhost.home import open_home
 

@@ -7,6 +7,7 @@ import os
 from hermes_ops.hermes import envfile, layout
 from hermes_ops.model.address import Address
 from hermes_ops.model.container import INSIDE
+from hermes_ops.model.digest import fingerprint
 from hermes_ops.model.facts import (
     Env,
     Facts,
@@ -18,7 +19,6 @@ from hermes_ops.model.facts import (
     Supervision,
 )
 from hermes_ops.model.firewall import FirewallFacts
-from hermes_ops.model.secret import fingerprint
 from hermes_ops.onhost import account, belongings, files, gateway, installation, network, record, stored
 from hermes_ops.onhost.home import Home, open_home, parse_env, peek_env
 from hermes_ops.onhost.supervisors import choose, systemd

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from hashlib import sha256
 
-from hermes_ops.model.secret import digest
+from hermes_ops.model.digest import digest
 
 # What tools leave behind, which is nobody's edit.
 _LITTER = frozenset({".git", "__pycache__", ".DS_Store", ".pytest_cache"})

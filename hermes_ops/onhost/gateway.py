@@ -7,8 +7,8 @@ from typing import Any
 
 from hermes_ops.hermes import api, layout
 from hermes_ops.model.address import Address
+from hermes_ops.model.digest import fingerprint
 from hermes_ops.model.facts import Env, Platform, Process
-from hermes_ops.model.secret import fingerprint
 from hermes_ops.onhost import files, network, processes
 from hermes_ops.onhost.home import Home
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hermes_ops.hermes import envfile, layout
+from hermes_ops.model.digest import digest
 from hermes_ops.model.facts import Supervision
-from hermes_ops.model.secret import digest
 from hermes_ops.onhost import files, stored
 from hermes_ops.onhost.home import Home
 

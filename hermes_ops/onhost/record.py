@@ -7,8 +7,8 @@ import time
 from typing import TYPE_CHECKING
 
 from hermes_ops.hermes import layout
+from hermes_ops.model.digest import digest, salted
 from hermes_ops.model.record import Claim, Debt, Record, Stamp
-from hermes_ops.model.secret import digest, salted
 from hermes_ops.onhost import stored
 from hermes_ops.onhost.home import Home, peek_env
 from hermes_ops.onhost.stored import Document

@@ -2,10 +2,11 @@
 
 from hermes_ops.inventory.declared import Host, Lookup, LookupFailed
 from hermes_ops.model.check import Check
+from hermes_ops.model.digest import fingerprint
 from hermes_ops.model.errors import HostError, Skipped
 from hermes_ops.model.facts import Site
 from hermes_ops.model.probe import Endpoint, Subject
-from hermes_ops.model.secret import Secret, fingerprint
+from hermes_ops.model.secret import Secret
 from hermes_ops.operations import serve
 from hermes_ops.operations.session import Session
 from hermes_ops.resources.peers import Destination

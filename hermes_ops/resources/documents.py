@@ -7,8 +7,9 @@ from abc import ABC, abstractmethod
 from msgspec import Struct
 
 from hermes_ops.hermes import cron, layout
+from hermes_ops.model.digest import digest, salted
 from hermes_ops.model.record import KeyPath
-from hermes_ops.model.secret import MASK, Secret, digest, salted
+from hermes_ops.model.secret import MASK, Secret
 from hermes_ops.model.transaction import Edits, EnvValue, HostKey
 from hermes_ops.resources import masking
 from hermes_ops.resources.observed import ABSENT, Observed, Tree, dig

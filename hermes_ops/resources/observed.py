@@ -4,10 +4,10 @@ from typing import Any
 
 from hermes_ops.hermes import layout
 from hermes_ops.hermes.features import Feature
+from hermes_ops.model.digest import fingerprint
 from hermes_ops.model.errors import Refused
 from hermes_ops.model.facts import Facts
 from hermes_ops.model.record import KeyPath
-from hermes_ops.model.secret import fingerprint
 from hermes_ops.yamlfile.read import YamlError, parse_shared
 
 Tree = dict[Any, Any]

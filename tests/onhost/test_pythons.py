@@ -61,3 +61,20 @@ def test_without_proc_ps_and_lsof_tell_the_same(monkeypatch):
 
         assert (entry.parent, processes.is_alive(entry)) == (os.getppid(), True)
         assert Address(*listener.getsockname()) in network.sockets(os.getpid())
+
+
+def test_a_python_that_only_root_can_read_plans_for_another_account(lab):
+    vps = lab.host("vps")
+    vps.configure_hermes()
+    vps.run(
+        "chmod 700 /root; mkdir -p /root/.ssh /root/bin /root/lib; python=$(readlink -f /usr/bin/python3);"
+        "cp $python /root/bin/python3; cp -r /usr/lib/$(basename $python) /root/lib;"
+        "cp /home/ops/.ssh/authorized_keys /root/.ssh",
+        root=True,
+    )
+    as_root = {"ansible_user": "root", "ansible_python_interpreter": "/root/bin/python3"}
+    lab.inventory({"all": {"hosts": {"vps": {**as_root, "hermes": {"user": "ops"}}}}})
+
+    run = lab.ops("plan")
+
+    assert run.code == 0, run

@@ -15,8 +15,7 @@ def git(*arguments):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.net"]
     subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
     # Each command is a process of its own, but for here.
-    checkout.stamp.cache_clear()
-    checkout.contains.cache_clear()
+    checkout._answer.cache_clear()
 
 
 def test_it_is_private_and_says_who_applied_what(box):

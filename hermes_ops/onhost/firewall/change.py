@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from hermes_ops.model.address import Address
+from hermes_ops.model.digest import digest
 from hermes_ops.model.errors import HostError
 from hermes_ops.model.firewall import FirewallStep, Gate
-from hermes_ops.model.secret import digest
 from hermes_ops.onhost import account, files, network, progress, stored
 from hermes_ops.onhost.firewall import rules, state, ufw
 from hermes_ops.onhost.home import Home

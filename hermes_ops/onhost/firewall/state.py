@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from hermes_ops.model.digest import digest
 from hermes_ops.model.firewall import FirewallFacts, Gate, Source
-from hermes_ops.model.secret import digest
 from hermes_ops.onhost import account, files, stored
 from hermes_ops.onhost.firewall import rules, ufw
 from hermes_ops.onhost.home import Home

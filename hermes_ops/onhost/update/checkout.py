@@ -7,8 +7,8 @@ import re
 
 from hermes_ops.hermes.features import ONE_WAY_TABLES
 from hermes_ops.model.check import Check
+from hermes_ops.model.digest import digest
 from hermes_ops.model.errors import HostError, Refused
-from hermes_ops.model.secret import digest
 from hermes_ops.onhost import account, files
 from hermes_ops.onhost.update.code import Code
 
