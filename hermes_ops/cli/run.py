@@ -1,4 +1,4 @@
-"""One command's run: load the inventory, show progress, ask if need be, report."""
+"""One command's run: show progress, ask if need be, report."""
 
 import sys
 from collections.abc import Callable, Iterable
